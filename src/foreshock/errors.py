@@ -1,0 +1,36 @@
+"""The one error that users are meant to see, and help with wording it."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from itertools import islice
+
+
+class InputError(ValueError):
+    """The input or an option cannot be used. The message says what was found and what to do."""
+
+
+def listing(names: Iterable[object], most: int = 6) -> str:
+    """Name the first few of `names`: "a, b, c and 12 more"."""
+    rest = iter(names)
+    shown = ", ".join(str(name) for name in islice(rest, most))
+    hidden = sum(1 for _ in rest)
+    return f"{shown} and {hidden:,} more" if hidden else shown
+
+
+def suggestion(name: object, known: Iterable[object]) -> str:
+    """A sentence that offers the nearest of `known` to a mistyped name, or else lists them."""
+    spellings = {str(option).casefold(): str(option) for option in known}
+    nearest = get_close_matches(str(name).casefold(), spellings, n=1)
+    return (
+        f"Did you mean '{spellings[nearest[0]]}'?" if nearest else f"The choices are {listing(spellings.values(), 12)}."
+    )
+
+
+def check_format_version(found: object, supported: int, source: object) -> None:
+    """Refuse a saved result or model that a later foreshock wrote."""
+    if not isinstance(found, int):
+        raise InputError(f"{source} has no format version, so foreshock did not write it.")
+    if found > supported:
+        raise InputError(
+            f"{source} has format version {found}, and this foreshock reads up to {supported}. Upgrade foreshock."
+        )
