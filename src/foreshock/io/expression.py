@@ -1,0 +1,98 @@
+"""Read an expression matrix from any of its formats, and put it through the same checks."""
+
+import re
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from foreshock.errors import InputError, listing
+from foreshock.io.cells import is_text_file, split_cells
+from foreshock.io.files import extension, is_path, read_text, reading
+from foreshock.io.gct import from_gct, is_gct
+from foreshock.io.genes import one_row_per_gene
+from foreshock.io.geo import by_gene, from_geo, is_geo
+from foreshock.io.layout import from_table
+from foreshock.io.matrix import Expression
+from foreshock.io.positions import with_places
+from foreshock.io.samples import Sheet, as_names, file_stem
+from foreshock.io.single_cell import from_10x, from_anndata, from_store
+from foreshock.io.tables import as_frame, check_unique, with_labels
+
+
+def read_expression(
+    source: Any, samples: Any = None, *, platform: Any = None, layer: str | None = None, notes: list[str] | None = None
+) -> Expression:
+    """Read a matrix, with what is known about its genes and samples.
+
+    `source` is a DataFrame (genes x samples), an AnnData, or the path of a table, a GEO series
+    matrix or data set, a GCT file, an h5ad or zarr store or a 10x folder. `samples` is a sample
+    sheet: it settles which way round a table is, and samples that it does not list are left out.
+    `platform` is a table from probes to genes. `layer` picks an AnnData layer, or "raw".
+    Whatever is dropped, merged or assumed is added to `notes`. The input is never changed.
+    """
+    notes = [] if notes is None else notes
+    sheet = None if samples is None else Sheet.read(samples, notes)
+    with reading(source, "The expression matrix"):
+        expression = _with_tidy_labels(_load(source, sheet, layer, notes), notes)
+    if sheet:
+        expression = sheet.describe(expression, notes)
+    if platform is not None:
+        expression = by_gene(expression, platform, notes)
+    with reading(source, "The expression matrix"):
+        return _without_empty_samples(one_row_per_gene(expression, notes), notes)
+
+
+def _load(source: Any, sheet: Sheet | None, layer: str | None, notes: list[str]) -> Expression:
+    if isinstance(source, Expression):
+        return source
+    if hasattr(source, "obs") and hasattr(source, "layers"):
+        return from_anndata(source, layer, notes)
+    path = Path(source) if is_path(source) else None
+    if path and (extension(path) in (".h5ad", ".h5", ".zarr") or (path.is_dir() and (path / "obs").is_dir())):
+        return from_store(path, layer, notes)
+    if layer is not None:
+        raise InputError(f"it has no layer '{layer}': only AnnData, h5ad and zarr have layers. Leave out --layer.")
+    if path and path.is_dir():
+        return from_10x(path, notes)
+    if path and extension(path) == ".mtx":
+        return from_10x(path.parent, notes, prefix=path.name.rpartition("matrix.mtx")[0])
+    if not path or not is_text_file(path):
+        return from_table(as_frame(source, notes), sheet, own_index=not path, notes=notes)
+    text = read_text(path, notes)
+    if is_geo(text):
+        return from_geo(text, notes)
+    if is_gct(text):
+        return from_gct(text, notes)
+    cells = split_cells(text, notes)
+    del text
+    return from_table(cells, sheet, own_index=False, notes=notes)
+
+
+def _with_tidy_labels(expression: Expression, notes: list[str]) -> Expression:
+    if not len(expression.genes) or not len(expression.samples):
+        raise InputError(f"it has {len(expression.genes)} genes and {len(expression.samples)} samples.")
+    samples = pd.Index(_without_paths(as_names(expression.samples)), name="sample")
+    check_unique(samples, "sample")
+    annotation = with_places(expression.annotation.set_axis(pd.Index(as_names(expression.genes), name="gene")))
+    return replace(expression, annotation=annotation, sheet=with_labels(expression.sheet.set_axis(samples), notes))
+
+
+def _without_paths(names: list[str]) -> list[str]:
+    """featureCounts names a sample by its BAM file: keep the file's name or, if all are alike, its folder's."""
+    stems = [file_stem(name) for name in names]
+    if stems == names or len(set(stems)) == len(names):
+        return stems
+    folders = [PurePosixPath(re.sub(r"\\", "/", name)).parent.name for name in names]
+    return folders if len(set(folders)) == len(names) else names
+
+
+def _without_empty_samples(expression: Expression, notes: list[str]) -> Expression:
+    if not isinstance(expression.matrix, np.ndarray) or not (empty := np.isnan(expression.matrix).all(axis=0)).any():
+        return expression
+    if empty.all():
+        raise InputError("all of its values are missing. Export the table again.")
+    notes.append(f"{empty.sum():,} samples have no values and were left out: {listing(expression.samples[empty])}.")
+    return expression.select(~empty)

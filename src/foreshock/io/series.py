@@ -1,0 +1,113 @@
+"""Time series, one to a table or many in a long one."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from foreshock.errors import InputError, listing
+from foreshock.io.files import is_path, reading
+from foreshock.io.labels import find_column, folded, keyword, named
+from foreshock.io.numeric import finite, holds_numbers, to_numbers
+from foreshock.io.tables import as_frame, check_unique, to_labels
+from foreshock.io.times import holds_dates, to_times
+
+Columns = Hashable | Sequence[Hashable] | None
+
+_TIME_WORDS = ("date", "datetime", "timestamp", "time", "t", "year", "age", "month", "week", "day", "hour", "step")
+
+
+def read_series(
+    source: Any, *, time: Hashable = None, values: Columns = None, by: Columns = None, notes: list[str] | None = None
+) -> pd.DataFrame:
+    """A frame indexed by time, with the `by` columns first and then a float column for each variable.
+
+    `source` is a path, a DataFrame, a Series or an array. Without `time`, the times are a frame's own
+    index, or else a column of dates or one with a name like "time"; failing those, the row order.
+    Without `values`, every other numeric column is a variable. Rows keep their order, repeated times
+    and missing values; rows without a time are left out. The index holds numbers or dates.
+    """
+    notes = [] if notes is None else notes
+    with reading(source, "The series"):
+        frame = as_frame(source, notes)
+        check_unique(frame.columns, "column")
+        if not is_path(source) and frame.index.nlevels > 1:
+            frame = frame.reset_index()
+        frame = _without_total(frame, notes)
+        groups = _find_all(frame, by)
+        variables = _find_all(frame, values)
+        clock = _clock(frame, time, [*groups, *variables], own_index=not is_path(source), notes=notes)
+        times = to_times(clock)
+        variables = variables or _variables(frame, [clock.name, *groups], notes)
+        if clash := [name for name in variables if name in groups or (time is not None and name == clock.name)]:
+            raise InputError(f"column '{clash[0]}' cannot be a variable and also the time or a --by column.")
+        numbers = to_numbers(frame if variables == list(frame.columns) else frame[variables])
+        series = pd.DataFrame(finite(numbers, notes), times, variables)
+        for place, name in enumerate(groups):
+            series.insert(place, name, to_labels(frame[name], notes).array)
+        if times.hasnans:
+            if times.isna().all():
+                raise InputError(f"column '{clock.name}' has no times. Name another column with --time.")
+            notes.append(f"{times.isna().sum():,} rows without a time were left out.")
+            series = series[times.notna()]
+        return series
+
+
+def _find_all(frame: pd.DataFrame, names: Columns) -> list[Any]:
+    wanted: Any = [] if names is None else names if pd.api.types.is_list_like(names) else [names]
+    return list(dict.fromkeys(find_column(frame, name) for name in wanted))
+
+
+def _without_total(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    first = frame.iloc[-2:, 0].tolist() if frame.shape[1] else []
+    if len(first) == 2 and folded(first[1]) in ("total", "totals", "sum") and first[0] != first[1]:
+        notes.append(f"The last row, '{first[1]}', was left out.")
+        return frame.iloc[:-1]
+    return frame
+
+
+def _clock(frame: pd.DataFrame, time: Hashable, taken: list[Any], *, own_index: bool, notes: list[str]) -> pd.Series:
+    """The column, or the index, that tells the time."""
+    index = pd.Series(frame.index, frame.index, name=frame.index.name or "time")
+    if time is not None:
+        is_index = own_index and time not in frame.columns and folded(time) == folded(frame.index.name)
+        return index if is_index else frame[find_column(frame, time)]
+    if own_index and (frame.index.name or frame.index.dtype.kind != "i"):
+        return index
+    free = frame.drop(columns=taken)
+    name = next((name for name, column in free.items() if holds_dates(column)), None)
+    if name is None and frame.shape[1] > 1:
+        # "Time (s)" and "age_kyr" are known by their first word.
+        words = {
+            keyword(folded(name).replace("_", " ").replace("(", " ").split(" ")[0]): name for name in free.columns[::-1]
+        }
+        name = named(free.columns, _TIME_WORDS) or next((words[word] for word in _TIME_WORDS if word in words), None)
+    if name is None and not own_index and free.shape[1] > 1 and _counts_up(free.iloc[:, 0]):
+        name = free.columns[0]
+    if name is not None:
+        notes.append(f"Column '{name}' was taken as the time.")
+        return frame[name]
+    if own_index:
+        return index
+    notes.append("No column tells the time, so the rows were taken as evenly spaced.")
+    return pd.Series(np.arange(len(frame)), frame.index, name="time")
+
+
+def _counts_up(column: pd.Series) -> bool:
+    """Whether a column rises in even steps, as a counter does."""
+    if len(column) < 3 or not holds_numbers(column):
+        return False
+    steps = np.diff(to_numbers(column.to_frame())[:, 0])
+    return bool(np.median(steps) > 0 and np.isclose(steps, np.median(steps), rtol=0.01).mean() > 0.9)
+
+
+def _variables(frame: pd.DataFrame, taken: list[Any], notes: list[str]) -> list[Any]:
+    rest = {name: dtype for name, dtype in frame.dtypes.items() if name not in taken and name != ""}
+    variables = [name for name, dtype in rest.items() if dtype.kind in "iuf" or holds_numbers(frame[name])]
+    if not variables:
+        found = f"only text in {listing(rest)}" if rest else "no column besides the time"
+        raise InputError(f"there is nothing to analyse: it has {found}. Give a column of numbers for each variable.")
+    if len(variables) < len(rest):
+        notes.append(f"Columns of text were left out: {listing(name for name in rest if name not in variables)}.")
+    return variables

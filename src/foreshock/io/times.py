@@ -1,0 +1,80 @@
+"""Read times: numbers, decimal years, or dates in one format."""
+
+import warnings
+from typing import Any
+
+import pandas as pd
+from pandas.tseries.api import guess_datetime_format
+
+from foreshock.errors import InputError
+from foreshock.io.numeric import MISSING, holds_numbers, to_numbers
+
+_DATE = r"(?i)\d{4}-\d\d|\d+([-/.])\d+\1\d{2,4}\b|\d{4}[-/]\d\d?[-/]\d|.*\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_SHORT_YEARS = ("%d/%m/%y", "%m/%d/%y", "%d.%m.%y", "%d-%b-%y", "%b-%y", "%b %Y", "%m/%Y")
+
+
+def holds_dates(column: pd.Series) -> bool:
+    """Whether a column holds dates, as a type or as text."""
+    if column.dtype.kind != "O" and column.dtype.kind != "U":
+        return column.dtype.kind == "M"
+    cells = pd.Series([str(cell) for cell in column.array[:: len(column) // 20 or 1].tolist()], dtype=object)
+    return bool((cells.str.match(_DATE) & cells.str.contains(r"\d\d")).mean() > 0.5)
+
+
+def to_times(column: pd.Series) -> pd.Index:
+    """A column as numbers or as dates without a time zone (UTC, if it had one), missing where it is empty."""
+    if isinstance(column.dtype, pd.PeriodDtype):
+        column = column.dt.to_timestamp()
+    if column.dtype.kind == "m":
+        return pd.Index(column.dt.total_seconds(), name=column.name)
+    if column.dtype.kind == "M":
+        return pd.DatetimeIndex(pd.to_datetime(column, utc=True)).tz_localize(None)
+    if holds_dates(column):
+        return _dates(column)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        column = column.astype(object)
+    if not holds_numbers(column):
+        raise InputError(
+            f"column '{column.name}' holds {str(column.iloc[0])!r}, which is no time. "
+            "Write times as numbers or as dates like 2008-09-15, or name another column with --time."
+        )
+    times = to_numbers(column.to_frame())[:, 0]
+    times[abs(times) == float("inf")] = float("nan")
+    whole = column.dtype.kind != "f" and (times % 1 == 0).all() and (abs(times) < 2**63).all()
+    return pd.Index(times.astype(int) if whole else times, name=column.name)
+
+
+def _dates(column: pd.Series) -> pd.DatetimeIndex:
+    text = column.astype(object).map(str).str.strip()
+    text = text.mask(column.isna() | text.str.lower().isin(MISSING))
+    first = text.dropna().iloc[0]
+    with warnings.catch_warnings(action="ignore"):
+        guesses = [guess_datetime_format(first, dayfirst=dayfirst) for dayfirst in (False, not first[:4].isdigit())]
+    formats = ["ISO8601"] if first[:4].isdigit() and first[4] == "-" else [*filter(None, guesses)] or _SHORT_YEARS
+    readings = [pd.to_datetime(text, format=form, errors="coerce", utc=True) for form in dict.fromkeys(formats)]
+    best = max(readings, key=pd.Series.count)
+    if best.count() < text.count():
+        row = (best.isna() & text.notna()).to_numpy().argmax()
+        raise InputError(
+            f"row {column.index[row]}, column '{column.name}': {text.iloc[row]!r} is not a date like the others. "
+            "Write every date like 2008-09-15."
+        )
+    for other in readings:
+        if other.count() == best.count() and not other.equals(best):
+            row = (other.ne(best) & text.notna()).to_numpy().argmax()
+            raise InputError(
+                f"row {column.index[row]}, column '{column.name}': {text.iloc[row]!r} may have the day or the month "
+                "first, and no other row settles it. Write dates like 2008-09-15."
+            )
+    return pd.DatetimeIndex(best).tz_localize(None)
+
+
+def parse_time(value: Any, times: pd.Index) -> Any:
+    """An option such as `--until` as a time that compares with `times`: a Timestamp or a number."""
+    try:
+        if not isinstance(times, pd.DatetimeIndex):
+            return float(value)
+        return pd.to_datetime(str(value), format="ISO8601", utc=True).tz_localize(None)
+    except (ValueError, TypeError):
+        example = times[0].date() if isinstance(times, pd.DatetimeIndex) else times[0]
+        raise InputError(f"'{value}' is not a time like those of the series. Write it like {example}.") from None

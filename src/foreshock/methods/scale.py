@@ -1,0 +1,83 @@
+"""Tell what scale expression values are on, and bring them to log2. Matrices are genes x samples."""
+
+from typing import Any, Literal
+
+import numpy as np
+
+Scale = Literal["counts", "linear", "log", "log-ratio"]
+
+_LARGEST_LOG = 50  # Above any log2 intensity or qPCR cycle, below the top of any unlogged matrix.
+_WIDEST_RATIOS = 3  # Log2 ratios have quartiles about 1 apart; log2 abundances around zero, 5 or more.
+_ENOUGH_GENES = 500  # With fewer, a change in one module would pass for a change in library size.
+
+
+def detect_scale(values: Any) -> Scale:
+    """The scale of a dense or sparse matrix, judged from up to 64 evenly spaced samples.
+
+    "counts" are whole and not negative. "linear" values are other unlogged ones, such as TPM or
+    array intensities. "log-ratio" values centre on zero, and "log" is the rest.
+    """
+    part = values[:, :: -(-values.shape[1] // 64) or 1]
+    part = part.toarray() if hasattr(part, "toarray") else np.asarray(part)
+    seen = part[np.isfinite(part)]
+    if not seen.size:
+        return "log"
+    if seen.min() >= 0 and np.array_equal(seen, np.rint(seen)):
+        return "counts"
+    bottom, low, middle, high, top = np.quantile(seen, [0.001, 0.25, 0.5, 0.75, 0.999])
+    if top > _LARGEST_LOG and top > -3 * bottom:
+        return "linear"
+    centred = low < 0 < high and abs(middle) < 0.3 * (high - low)
+    return "log-ratio" if centred and (high - low < _WIDEST_RATIOS or not _genes_have_levels(part)) else "log"
+
+
+def _genes_have_levels(values: np.ndarray) -> bool:
+    """Whether genes differ from each other more than samples do, as absolute values would."""
+    steps = np.diff(values, axis=1)
+    steps = steps[np.isfinite(steps)]
+    return not steps.size or bool(np.mean(steps**2) < np.nanvar(values))
+
+
+def library_sizes(values: Any) -> np.ndarray:
+    """Each sample's depth relative to a typical sample's.
+
+    It is the median ratio to the geometric mean over the genes seen in every sample (Anders and
+    Huber 2010), or the sample's total where such genes are few, as in single cells.
+    """
+    if hasattr(values, "toarray"):
+        sizes = np.asarray(values.sum(axis=0, dtype=float)).ravel()
+    elif (everywhere := (values > 0).all(axis=1)).sum() >= max(1, min(100, len(values) / 2)):
+        logs = np.log(values[everywhere])
+        sizes = np.exp(np.median(logs - logs.mean(axis=1, keepdims=True), axis=0))
+    else:
+        sizes = np.nansum(values.clip(min=0), axis=0, dtype=float)
+    filled = sizes > 0
+    return np.where(filled, sizes / np.median(sizes[filled]), 1.0) if filled.any() else np.ones(len(sizes))
+
+
+def to_log2(
+    values: Any, scale: Scale | None = None, *, sizes: np.ndarray | None = None, notes: list[str] | None = None
+) -> Any:
+    """Counts and linear values as log2(value / library size + 1); logs as they are, not copied.
+
+    Sparse stays sparse and missing stays missing. Negative intensities count as zero. Linear values
+    of a small gene panel keep their sizes. To convert a matrix block by block, pass the whole
+    matrix's `scale` and the block's own `sizes`.
+    """
+    notes = [] if notes is None else notes
+    scale = scale or detect_scale(values)
+    if scale in ("log", "log-ratio"):
+        notes.append(f"The values look like {'logs' if scale == 'log' else 'log-ratios'} and were not transformed.")
+        return values
+    if sizes is None and (scale == "counts" or values.shape[0] >= _ENOUGH_GENES):
+        sizes = library_sizes(values)
+    kind = "counts" if scale == "counts" else "unlogged intensities"
+    adjusted = "" if sizes is None else "divided by each sample's library size and "
+    notes.append(f"The values look like {kind}, so they were {adjusted}converted to log2(x + 1).")
+    dtype = np.result_type(values.dtype, np.float32)
+    sizes = np.ones(values.shape[1], dtype) if sizes is None else np.asarray(sizes, dtype)
+    if not hasattr(values, "toarray"):
+        return np.log2(values.clip(min=0) / sizes + 1)
+    logs = values.tocsc().astype(dtype)
+    logs.data = np.log2(logs.data.clip(min=0) / np.repeat(sizes, np.diff(logs.indptr)) + 1)
+    return logs
