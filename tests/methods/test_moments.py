@@ -43,5 +43,5 @@ def test_memory_stays_near_the_size_of_the_answer():
 
 
 def test_too_large_an_expansion_is_refused_with_the_size_that_fits():
-    with pytest.raises(InputError, match="Keep at most 1,481 variables"):
+    with pytest.raises(InputError, match="Keep at most 1,480 variables"):
         expand_moments(np.zeros((100, 20_000)))
