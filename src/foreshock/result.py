@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from foreshock.io.archive import FORMAT_VERSION, fields_of, read_archive, write_archive, write_json
-from foreshock.io.folder import staged_folder
 from foreshock.provenance import Provenance
+from foreshock.staging import staged_folder
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

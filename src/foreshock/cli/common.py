@@ -18,7 +18,7 @@ CONNECT_SECONDS = 10
 
 
 def _usable(folder: Path) -> Path:
-    from foreshock.io.folder import check_destination
+    from foreshock.staging import check_destination
 
     check_destination(folder)
     return folder

@@ -4,9 +4,9 @@ import os
 from importlib import import_module
 from pathlib import Path
 
-from foreshock.io.folder import staged_folder
 from foreshock.report.render import render
 from foreshock.result import Result
+from foreshock.staging import staged_folder
 
 __all__ = ["write_report"]
 
