@@ -10,6 +10,7 @@ from scipy.special import logsumexp
 from scipy.stats import norm
 
 from foreshock.methods.hmm import HMM, AutoregressiveHMM, Counts, MarkovChain, sequences, smooth
+from foreshock.methods.hmm.gaussian import RIDGE
 
 
 def random_chain(rng, states, order):
@@ -108,15 +109,16 @@ def test_one_em_step_is_the_posterior_mode(seed, states, order, lags):
 
     seen, prior = ~np.isnan(x), model.emission
     design = np.column_stack([np.ones(len(x)), np.vstack([lagged(part, lags) for part in split(x, lengths)])])
-    design = np.vstack([design[seen], np.eye(lags + 1)[0]])
+    design = np.vstack([design[seen], np.eye(lags + 1)])  # the priors, as observations
     for k, weight in enumerate(np.vstack(weights)[seen].T):
-        target, root = np.r_[x[seen], prior.prior_means[k]], np.sqrt(np.r_[weight, prior.prior_weights[k]])
+        target = np.r_[x[seen], prior.prior_means[k], np.zeros(lags)]
+        root = np.sqrt(np.r_[weight, prior.prior_weights[k], np.full(lags, RIDGE * prior.spread**2)])
         beta = np.linalg.lstsq(design * root[:, None], target * root)[0]
         squares = (((target - design @ beta) * root) ** 2).sum()
         variance = (squares + 2 * prior.prior_rates[k]) / (weight.sum() + 2 * prior.prior_shapes[k] - 1)
         found = stepped.emission
-        assert [found.means[k], *found.coefficients[k]] == pytest.approx(beta, abs=1e-3)
-        assert found.sds[k] ** 2 == pytest.approx(variance, rel=1e-3)
+        assert [found.means[k], *found.coefficients[k]] == pytest.approx(beta, abs=1e-5)
+        assert found.sds[k] ** 2 == pytest.approx(variance, rel=1e-6)
 
 
 @given(st.integers(0, 10**6), st.integers(0, 3), st.sampled_from([1, 5, 16, 33]))
