@@ -1,12 +1,10 @@
 """Cut a delimited file or a spreadsheet into named columns of text, before any meaning is given to them."""
 
 import csv
-import io
 import re
-import zipfile
 from collections import Counter
+from collections.abc import Iterator
 from os import PathLike
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,9 +13,10 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from foreshock.errors import InputError
-from foreshock.io.files import extension, read_text
+from foreshock.io.files import extension, read_text, unpacked
 from foreshock.io.labels import tidy
 from foreshock.io.limits import check_table, check_unpacked
+from foreshock.io.workbook import workbook_text
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
@@ -30,16 +29,19 @@ def is_text_file(path: str | PathLike[str]) -> bool:
     return extension(path) not in _WORKBOOKS + _PARQUET
 
 
-def read_cells(path: str | PathLike[str], notes: list[str], *, header: bool = True) -> pd.DataFrame:
+def read_cells(
+    path: str | PathLike[str], notes: list[str], *, header: bool = True, worksheet: str = ""
+) -> pd.DataFrame:
     """A table file as trimmed text, indexed by row number. Parquet columns keep their types.
 
     Title rows, empty rows and empty columns are left out. With `header=False` the first row of
-    the table stays among the cells, for formats in which it may be data.
+    the table stays among the cells, for formats in which it may be data. Of a workbook, the
+    largest sheet whose name matches the pattern `worksheet` is read, or else the largest of all.
     """
     if extension(path) in _PARQUET:
         return _read_parquet(path)
     if extension(path) in _WORKBOOKS:
-        return split_cells(_workbook_text(path, notes), notes, delimiter="\t", header=header)
+        return split_cells(workbook_text(path, worksheet, notes), notes, delimiter="\t", header=header)
     return split_cells(read_text(path, notes), notes, header=header)
 
 
@@ -65,9 +67,24 @@ def split_cells(
         start += 1
     check_table(text.count("\n") or text.count("\r"), width)
     table, rows = _parse(text, delimiter, start, width, first_row)
-    if not text.endswith(("\n", "\r")):
-        notes.append("The file's last line has no line end. If the file was cut short, its last value is incomplete.")
     return _frame(table, names, rows)
+
+
+def stream_cells(
+    path: str | PathLike[str], delimiter: str, types: dict[str, pa.DataType], names: list[str] | None = None
+) -> Iterator[pa.RecordBatch]:
+    """The columns in `types`, some rows at a time, from a large file in a strict format. `names` replaces a header."""
+    with unpacked(path) as stream:
+        yield from pyarrow.csv.open_csv(
+            stream,
+            pyarrow.csv.ReadOptions(column_names=names, block_size=2**22, use_threads=False),
+            pyarrow.csv.ParseOptions(
+                delimiter=delimiter,
+                quote_char=False,
+                invalid_row_handler=lambda row: "skip" if row.text.startswith("#") else "error",
+            ),
+            pyarrow.csv.ConvertOptions(column_types=types, include_columns=list(types), null_values=[]),
+        )
 
 
 def _top_lines(text: str) -> list[str]:
@@ -149,11 +166,14 @@ def _parse(text: str, delimiter: str, skip: int, width: int, first_row: int) -> 
             f"row {row.number + first_row - 1} has {row.actual_columns} fields where the table has {width}: "
             f"{row.text[:60]!r}. {cause}; mend that row or export the table again."
         ) from None
-    return table, np.delete(np.arange(len(table) + len(passed_over)), passed_over) + skip + first_row
+    rows = np.delete(np.arange(len(table) + len(passed_over)), passed_over) + skip + first_row
+    if len(table) and table.columns[-1][-1].as_py().endswith("\n"):  # The line end added above is inside a cell.
+        raise InputError(f"row {rows[-1]} opens a quotation mark that is never closed. Close it or delete it.")
+    return table, rows
 
 
 def _frame(table: pa.Table, names: list[str], rows: np.ndarray) -> pd.DataFrame:
-    columns = [pc.utf8_trim(column, " \t\xa0\0") for column in table.columns]
+    columns = [pc.utf8_trim(column, " \t\xa0") for column in table.columns]
     empty = np.arange(len(table))
     for column in columns:
         if len(empty):
@@ -168,31 +188,6 @@ def _frame(table: pa.Table, names: list[str], rows: np.ndarray) -> pd.DataFrame:
     frame = pd.DataFrame(arrays, index=pd.Index(rows[kept], name="row"), copy=False)
     frame.columns = pd.Index([names[at] for at in used])
     return frame
-
-
-def _workbook_text(path: str | PathLike[str], notes: list[str]) -> str:
-    """The first sheet with a table in it, as tab-separated text."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            check_unpacked(sum(member.file_size for member in archive.infolist()))
-    try:
-        with CalamineWorkbook.from_path(Path(path)) as book:
-            sheets = (book.get_sheet_by_name(name) for name in book.sheet_names)
-            sheet = max(sheets, key=lambda sheet: min(sheet.height, 2) + min(sheet.width, 2))
-            if len(book.sheet_names) > 1:
-                notes.append(f"{Path(path).name} has {len(book.sheet_names)} sheets; '{sheet.name}' was read.")
-            check_table(sheet.height, sheet.width)
-            rows = sheet.to_python(skip_empty_area=False)
-    except CalamineError as error:
-        raise InputError(f"it cannot be read as a workbook ({error}). Save it again as xlsx or CSV.") from None
-    if not rows:
-        raise InputError("it is empty. Download or export it again.")
-    text = io.StringIO()
-    whole = ([int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row] for row in rows)
-    csv.writer(text, delimiter="\t").writerows(whole)
-    return text.getvalue()
 
 
 def _read_parquet(path: str | PathLike[str]) -> pd.DataFrame:

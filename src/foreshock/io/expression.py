@@ -1,6 +1,5 @@
 """Read an expression matrix from any of its formats, and put it through the same checks."""
 
-import re
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -14,10 +13,11 @@ from foreshock.io.files import extension, is_path, read_text, reading
 from foreshock.io.gct import from_gct, is_gct
 from foreshock.io.genes import one_row_per_gene
 from foreshock.io.geo import by_gene, from_geo, is_geo
+from foreshock.io.labels import as_names
 from foreshock.io.layout import from_table
 from foreshock.io.matrix import Expression
 from foreshock.io.positions import with_places
-from foreshock.io.samples import Sheet, as_names, file_stem
+from foreshock.io.samples import Sheet, file_stem
 from foreshock.io.single_cell import from_10x, from_anndata, from_store
 from foreshock.io.tables import as_frame, check_unique, with_labels
 
@@ -85,7 +85,7 @@ def _without_paths(names: list[str]) -> list[str]:
     stems = [file_stem(name) for name in names]
     if stems == names or len(set(stems)) == len(names):
         return stems
-    folders = [PurePosixPath(re.sub(r"\\", "/", name)).parent.name for name in names]
+    folders = [PurePosixPath(name.replace("\\", "/")).parent.name for name in names]
     return folders if len(set(folders)) == len(names) else names
 
 

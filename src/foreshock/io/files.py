@@ -10,14 +10,14 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import IO, Any, TypeGuard
 
-import charset_normalizer
+import chardet
 import pyarrow as pa
 from xopen import xopen
 
 from foreshock.errors import InputError
 from foreshock.io.limits import check_unpacked
 
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowInvalid)
+_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, UnicodeDecodeError, pa.ArrowInvalid)
 
 
 def is_path(source: Any) -> TypeGuard[str | os.PathLike[str]]:
@@ -50,23 +50,37 @@ def reading(source: Any, role: str) -> Iterator[None]:
         raise InputError(f"{name}: it is damaged or cut short ({error}). Download or export it again.") from None
 
 
-def unpacked(path: str | os.PathLike[str]) -> IO[bytes]:
-    """The file's bytes as a stream, whether or not it is compressed."""
+def peek(path: str | os.PathLike[str]) -> bytes:
+    """The first bytes of a file, unpacked."""
+    with xopen(path, "rb", threads=0) as stream:
+        return stream.read(4096)
+
+
+def unpacked(path: str | os.PathLike[str], *, limited: bool = True) -> IO[bytes]:
+    """The file's bytes as a stream. A first pass, in constant memory, shows that it is whole and within the limit."""
+    size = 0
+    with xopen(path, "rb", threads=0) as stream:
+        while block := stream.read(2**20):
+            size += len(block)
+            if limited:
+                check_unpacked(size)
+    if not size:
+        raise InputError("it is empty. Download or export it again.")
     return xopen(path, "rb", threads=0)
 
 
 def read_text(path: str | os.PathLike[str], notes: list[str]) -> str:
-    """The whole text of a file. Its size is measured first, in constant memory."""
-    size = 0
+    """The whole text of a file."""
     with unpacked(path) as stream:
-        while block := stream.read(2**22):
-            check_unpacked(size := size + len(block))
-    with unpacked(path) as stream:
-        decoded = charset_normalizer.from_bytes(stream.read(), cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if decoded is None:
-        raise InputError("it is not text in UTF-8, UTF-16 or Windows-1252. Export the table as CSV in UTF-8.")
-    if decoded.encoding == "cp1252":
-        notes.append(f"{Path(path).name} was read as Windows-1252; if its accents look wrong, save it as UTF-8.")
-    if not (text := str(decoded)) or text.isspace():
+        data = stream.read()
+    guess = chardet.detect(data, max_bytes=len(data), encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
+    if not (encoding := guess["encoding"]):
+        raise InputError("it is not text. Unpack it if it is an archive, or export the table as CSV.")
+    if not encoding.lower().startswith("utf") and not data.isascii():
+        notes.append(f"{Path(path).name} was read as {encoding}; if its letters look wrong, save it as UTF-8.")
+    text = data.decode(encoding).replace("\0", "")
+    if not text or text.isspace():
         raise InputError("it is empty. Download or export it again.")
+    if not text.endswith(("\n", "\r")):
+        notes.append(f"{Path(path).name} has no final line end. If it was cut short, its last value is incomplete.")
     return text

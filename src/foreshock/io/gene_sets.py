@@ -6,7 +6,7 @@ from typing import Any
 from foreshock.errors import InputError
 from foreshock.io.files import is_path, read_text, reading
 from foreshock.io.genes import match_genes
-from foreshock.io.samples import as_names
+from foreshock.io.labels import as_names
 
 
 def read_gene_sets(source: Any, genes: Any = None, *, notes: list[str] | None = None) -> dict[str, tuple[str, ...]]:

@@ -21,13 +21,14 @@ GENE_COLUMNS = (
 _KINDS = {
     "Ensembl gene ids": r"ENS[A-Z]*G\d+(\.\d+)?(_PAR_Y)?",
     "Ensembl transcript ids": r"ENS[A-Z]*T\d+(\.\d+)?",
+    "Ensembl protein ids": r"ENS[A-Z]*P\d+(\.\d+)?",
     "RefSeq ids": r"[NX][MR]_\d+(\.\d+)?",
     "probe ids": r".+_(at|st)|ILMN_\d+|A_\d+_P\d+|IMAGE:\d+",
     "numbers (Entrez or probe ids)": r"\d+",
     "gene symbols": r"[A-Za-z][\w.@-]*",
 }
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-_DATE = re.compile(rf"(?i)\d\d?-{_MONTH}(-\d+)?|{_MONTH}-\d\d|\d{{4}}-\d\d-\d\d.*|\d\d?/\d\d?/\d+")
+_DATE = rf"(?i:\d\d?-{_MONTH}(-\d+)?|{_MONTH}-\d\d|\d{{4}}-\d\d-\d\d.*|\d\d?/\d\d?/\d+)"
 _SUMMARIES = {"total", "Total", "TOTAL", "Sum", "N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous"}
 _SUMMARIES |= {"__no_feature", "__ambiguous", "__too_low_aQual", "__not_aligned", "__alignment_not_unique"}
 _VERSION = re.compile(r"^(ENS[A-Z]*\d+|[NX][MR]_\d+)\.\d+$")
@@ -60,7 +61,7 @@ def one_row_per_gene(expression: Expression, notes: list[str]) -> Expression:
     """Leave out rows that are not genes, and merge repeats: counts are added, other values averaged."""
     genes = expression.genes
     repeated = genes.duplicated(keep=False)
-    dates = np.array([bool(_DATE.fullmatch(gene)) for gene in genes.tolist()])
+    dates = np.asarray(genes.str.fullmatch(_DATE), bool)
     unnamed, summaries = genes.isin(["", "---"]), genes.isin(_SUMMARIES)
     if dates.any():
         notes.append(

@@ -18,7 +18,7 @@ from foreshock.io.matrix import Expression
 from foreshock.io.numeric import finite, to_numbers
 from foreshock.io.tables import as_frame
 
-_SYMBOLS = ("genesymbol", "symbol", "genesymbols", "ilmngene", "genename", "gene", "geneassignment")
+_SYMBOLS = ("genesymbol", "symbol", "genesymbols", "ilmngene", "genename", "gene", "geneassignment", "preferredname")
 _OTHER_IDS = ("geneid", "entrezgeneid", "entrezid", "entrez", "ensembl", "ensemblid", "orf")
 
 
@@ -27,11 +27,16 @@ def is_geo(text: str) -> bool:
     return bool(re.match(r'\s*"?(![Ss]eries_|!Sample_|\^(DATABASE|DATASET|SERIES|PLATFORM|Annotation))', text))
 
 
+def has_empty_table(text: str) -> bool:
+    """Whether a series matrix has a header row and no values."""
+    return bool(re.search(r'!series_matrix_table_begin\s+"?ID_REF[^\n]*\s+!series_matrix_table_end', text))
+
+
 def from_geo(text: str, notes: list[str]) -> Expression:
     """A series matrix or a curated data set (GDS), by probe, with its samples' characteristics."""
     sheet = geo_sheet(text)
     kind = "dataset" if "!dataset_table_begin" in text else "series_matrix"
-    if re.search(r'!series_matrix_table_begin\s+"?ID_REF[^\n]*\s+!series_matrix_table_end', text):
+    if has_empty_table(text):
         files = listing(url.rpartition("/")[2] for url in header_values(text, "Series_supplementary_file"))
         raise InputError(
             f"its table is empty, as for most sequencing studies. The values are in the series' supplementary files "
@@ -102,7 +107,7 @@ def _table(text: str, kind: str, notes: list[str]) -> pd.DataFrame:
 def by_gene(expression: Expression, platform: Any, notes: list[str]) -> Expression:
     """Rename probes to their genes. A probe of no gene or of several gets an empty name."""
     with reading(platform, "The platform table"):
-        genes = _read_platform(platform, notes).reindex(expression.genes.map(str))
+        genes = read_platform(platform, notes).reindex(expression.genes.map(str))
         if genes.notna().mean() < 0.05:
             raise InputError(
                 f"it lists {genes.count():,} of the {len(genes):,} probes, such as {listing(genes.index, 3)}. "
@@ -112,7 +117,8 @@ def by_gene(expression: Expression, platform: Any, notes: list[str]) -> Expressi
     return replace(expression, annotation=expression.annotation.set_axis(genes.fillna("").to_numpy()))
 
 
-def _read_platform(source: Any, notes: list[str]) -> pd.Series:
+def read_platform(source: Any, notes: list[str]) -> pd.Series:
+    """Each probe's gene, or "" if it has none or several."""
     if isinstance(source, dict | pd.Series):
         table = pd.Series(source).rename("gene").reset_index()
     elif is_path(source) and is_text_file(source):

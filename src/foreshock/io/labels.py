@@ -18,6 +18,14 @@ def tidy(text: object) -> str:
     return unicodedata.normalize("NFC", str(text)).strip()
 
 
+def as_names(labels: Iterable[Any]) -> list[str]:
+    """Identifiers as text. A whole number has no ".0", and a missing one is empty."""
+    return [
+        tidy(label) if isinstance(label, str) else "" if pd.isna(label) is True else str(label).removesuffix(".0")
+        for label in (labels.tolist() if isinstance(labels, pd.Index | pd.Series) else labels)
+    ]
+
+
 def folded(text: object) -> str:
     """The form in which two spellings of a label are equal: no letter case, no stray spaces."""
     return " ".join(unicodedata.normalize("NFKC", str(text)).casefold().split())

@@ -8,23 +8,21 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from foreshock.errors import InputError, listing
-from foreshock.io.cells import is_text_file, split_cells
-from foreshock.io.files import extension, is_path, read_text, reading, unpacked
+from foreshock.io.cells import is_text_file, split_cells, stream_cells
+from foreshock.io.files import extension, is_path, peek, read_text, reading
 from foreshock.io.genes import gene_lookup, match_genes
-from foreshock.io.labels import keyword, named
-from foreshock.io.numeric import holds_numbers, to_numbers
-from foreshock.io.samples import as_names
+from foreshock.io.labels import as_names, keyword, named
+from foreshock.io.numeric import holds_numbers, numeric_columns, to_numbers
 from foreshock.io.tables import as_frame, with_header
 
 STRING_MIN_SCORE = 700
 """What STRING calls high confidence. Its files go down to 150, where nearly everything is linked."""
 
 _NODES = ("gene", "symbol", "genesymbol", "preferredname", "officialsymbolinteractor", "node", "protein", "interactor")
-_ENDS = [(node + a, node + b) for node in _NODES for a, b in ("12", "ab")]
-_ENDS += [("source", "target"), ("from", "to"), ("tf", "target"), ("regulator", "target")]
+LINK_ENDS = [(node + a, node + b) for node in _NODES for a, b in ("12", "ab")]
+LINK_ENDS += [("source", "target"), ("from", "to"), ("tf", "target"), ("regulator", "target")]
 _SCORES = ("combinedscore", "score", "weight", "confidence")
 
 
@@ -39,7 +37,7 @@ def read_network(
     """
     notes = [] if notes is None else notes
     with reading(source, "The network"):
-        if is_path(source) and _is_string_file(Path(source)):
+        if is_path(source) and is_string_file(Path(source)):
             links = _read_string(Path(source), genes, STRING_MIN_SCORE if min_score is None else min_score, notes)
         else:
             links = _read_edges(list(source.edges()) if hasattr(source, "edges") else source, min_score, notes)
@@ -52,7 +50,7 @@ def read_network(
         low, high = ends.min(axis=0), ends.max(axis=0)
         kept = (low >= 0) & (low != high) & ~pd.Index(low * (len(nodes) + 1) + high).duplicated()
         if not kept.any():
-            raise InputError("none of its links joins two different measured genes. Give a wider network, or none.")
+            raise InputError("no row of it links two different genes of the data. Check its two columns of genes.")
         first, second = nodes[ends[:, kept]]
         return pd.DataFrame({"gene1": first, "gene2": second, "score": links["score"].to_numpy(float)[kept]})
 
@@ -60,21 +58,18 @@ def read_network(
 def _read_edges(source: Any, min_score: float | None, notes: list[str]) -> pd.DataFrame:
     table = as_frame(source, notes, header=False)
     if is_path(source):
-        table = with_header(table, [*(word for pair in _ENDS for word in pair), *_SCORES])
+        table = with_header(table, [*(word for pair in LINK_ENDS for word in pair), *_SCORES])
     table = table.loc[:, ~table.columns.duplicated()]
     if table.shape[1] < 2:
         raise InputError("it has one column. Give a row for each link, with a gene in each of two columns.")
-    if (
-        table.shape[1] > 3
-        and table.shape[1] - len(table) in (-1, 0, 1)
-        and all(map(holds_numbers, (column for _, column in table.iloc[:, 1:].items())))
-    ):
+    is_square = table.shape[1] > 3 and abs(table.shape[1] - len(table)) <= 1
+    if is_square and numeric_columns(table)[1:].all():
         raise InputError("it looks like a matrix of genes x genes. Give a row for each link, with two genes in it.")
     words = {keyword(name): name for name in table.columns}
-    ends = next(([words[a], words[b]] for a, b in _ENDS if a in words and b in words), None)
+    ends = next(([words[a], words[b]] for a, b in LINK_ENDS if a in words and b in words), None)
     score = named(table.columns, _SCORES)
     if ends is None:
-        text = [name for name, column in table.items() if not holds_numbers(column)]
+        text = list(table.columns[~numeric_columns(table)])
         is_sif = is_path(source) and extension(source) == ".sif" and table.shape[1] > 2
         ends = list(table.columns[[0, 2]] if is_sif else text[:2] if len(text) > 1 else table.columns[:2])
         if score is None and table.shape[1] == 3 and not is_sif:
@@ -94,24 +89,18 @@ def _read_edges(source: Any, min_score: float | None, notes: list[str]) -> pd.Da
     return links[strong]
 
 
-def _is_string_file(path: Path) -> bool:
+def is_string_file(path: Path) -> bool:
+    """Whether a file is one of STRING's own lists of links."""
     if not is_text_file(path):
         return False
-    with unpacked(path) as stream:
-        return bool(re.match(rb"protein1 protein2 [^\n]*combined_score\r?\n\d+\.", stream.read(1000)))
+    return bool(re.match(rb"protein1 protein2 [^\n]*combined_score\r?\n\d+\.", peek(path)))
 
 
 def _read_string(path: Path, genes: Any, min_score: float, notes: list[str]) -> pd.DataFrame:
     """Stream the links, of which most are too weak to keep, and name their proteins."""
     types = {"protein1": pa.string(), "protein2": pa.string(), "combined_score": pa.int16()}
-    with unpacked(path) as stream:
-        batches = pyarrow.csv.open_csv(
-            stream,
-            pyarrow.csv.ReadOptions(block_size=2**23, use_threads=False),
-            pyarrow.csv.ParseOptions(delimiter=" ", quote_char=False),
-            pyarrow.csv.ConvertOptions(column_types=types, include_columns=list(types), null_values=[]),
-        )
-        strong = pa.Table.from_batches(batch.filter(pc.field("combined_score") >= min_score) for batch in batches)
+    batches = stream_cells(path, " ", types)
+    strong = pa.Table.from_batches(batch.filter(pc.field("combined_score") >= min_score) for batch in batches)
     if not len(strong):
         raise InputError(f"no link has a score of {min_score:g}. STRING's scores run from 150 to 999.")
     notes.append(f"STRING links with a combined score under {min_score:g} were left out.")

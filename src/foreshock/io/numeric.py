@@ -1,7 +1,7 @@
 """Turn cells into numbers, with decimal points or commas, and say which cell is not one."""
 
 import re
-from typing import NoReturn
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -11,21 +11,27 @@ import pyarrow.compute as pc
 from foreshock.errors import InputError
 
 MISSING = frozenset({"", "na", "n/a", "nan", "null", "<na>", "#n/a", "#na", "-", "--", ".", "?"})
-_FAILED_FORMULAS = frozenset({"#div/0!", "#value!", "#num!", "#ref!", "#name?", "none"})
+_NO_NUMBER = MISSING | {"#div/0!", "#value!", "#num!", "#ref!", "#name?", "none"}
 _PLAIN = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
 _GROUPED = r"^[-+]?[1-9]\d{{0,2}}([{0}]\d{{3}})+([{1}]\d*)?$"
-_LOOSE = re.compile(r"[-+−]?([.,]?\d[\d.,\s']*(e[-+]?\d+)?|inf|infinity)", re.IGNORECASE)
+_LOOSE = re.compile(r"[-+−(<>$€£]?([.,]?\d[\d.,\s']*(e[-+]?\d+)?|inf|infinity)[-)%]?", re.IGNORECASE)
 
 
 def holds_numbers(column: pd.Series) -> bool:
-    """Whether a column is mostly numbers, so that other text in it is a mistake rather than a label."""
+    """Whether a column has so many numbers that other text in it is a mistake rather than a label."""
     if column.dtype.kind in "iufbMm" or isinstance(column.dtype, pd.CategoricalDtype):
         return column.dtype.kind in "iuf"
     cells = [str(cell).strip() for cell in column.array[:: len(column) // 20 or 1].tolist()]
-    filled = [cell for cell in cells if cell.lower() not in MISSING | _FAILED_FORMULAS]
+    filled = [cell for cell in cells if cell.lower() not in _NO_NUMBER]
     if not filled and len(column) >= 40:
-        filled = [cell for cell in map(str, column.unique()[:20]) if cell.lower() not in MISSING | _FAILED_FORMULAS]
-    return 2 * sum(bool(_LOOSE.fullmatch(cell)) for cell in filled) >= len(filled)
+        filled = [cell for cell in map(str, column.unique()[:20]) if cell.lower() not in _NO_NUMBER]
+    return 3 * sum(bool(_LOOSE.fullmatch(cell)) for cell in filled) >= len(filled)
+
+
+def numeric_columns(frame: pd.DataFrame) -> np.ndarray:
+    """A mask of the columns that hold numbers."""
+    kinds = [dtype.kind for dtype in frame.dtypes]
+    return np.array([kind in "iuf" or holds_numbers(frame.iloc[:, at]) for at, kind in enumerate(kinds)], bool)
 
 
 def to_numbers(frame: pd.DataFrame, *, whole: bool = False) -> np.ndarray:
@@ -39,8 +45,10 @@ def to_numbers(frame: pd.DataFrame, *, whole: bool = False) -> np.ndarray:
         frame = frame.loc[:, is_text]
     cells = pa.chunked_array([chunk for _, column in frame.items() for chunk in _chunks(column)])
     if whole:
-        cells = pc.replace_substring_regex(cells, r",(\d{3})", r"\1")
-    values[:, is_text] = _parse(cells, frame).to_numpy().reshape(frame.shape[::-1]).T
+        grouped = pc.match_substring_regex(cells, _GROUPED.format(",.", " "))
+        cells = pc.if_else(grouped, pc.replace_substring_regex(cells, "[,.]", ""), cells)
+    _check_points(cells, frame)
+    values[:, is_text] = _as_matrix(_parse(cells, frame), frame)
     return values
 
 
@@ -52,18 +60,27 @@ def _chunks(column: pd.Series) -> list[pa.Array]:
 
 def _parse(cells: pa.ChunkedArray, frame: pd.DataFrame) -> pa.ChunkedArray:
     """Each step mends a rarer way of writing numbers, and is paid for only by the files that need it."""
-    for mend in (lambda cells, frame: cells, _without_missing, _with_points):
-        cells = mend(cells, frame)
-        try:
-            return pa.chunked_array([chunk.cast(pa.float64()) for chunk in cells.chunks])
-        except pa.ArrowInvalid:
-            continue
-    _refuse(frame, pc.invert(pc.match_substring_regex(cells, _PLAIN)), "is not a number. Correct it, or leave it empty")
+    with suppress(pa.ArrowInvalid):
+        return pc.cast(cells, pa.float64())
+    cells = pc.if_else(pc.is_in(pc.ascii_lower(cells), pa.array(_NO_NUMBER)), pa.scalar(None, pa.string()), cells)
+    with suppress(pa.ArrowInvalid):
+        return pc.cast(cells, pa.float64())
+    cells = _with_points(cells, frame)
+    with suppress(pa.ArrowInvalid):
+        return pc.cast(cells, pa.float64())
+    wrong = pc.invert(pc.match_substring_regex(cells, _PLAIN))
+    raise _error(frame, wrong, "is not a number. Correct it, or leave it empty")
 
 
-def _without_missing(cells: pa.ChunkedArray, frame: pd.DataFrame) -> pa.ChunkedArray:
-    absent = pc.is_in(pc.ascii_lower(cells), pa.array(MISSING | _FAILED_FORMULAS))
-    return pc.if_else(absent, pa.scalar(None, pa.string()), cells)
+def _check_points(cells: pa.ChunkedArray, frame: pd.DataFrame) -> None:
+    """Refuse a column like 354, 1.503, 2.870, whose points probably mark thousands, as in a German table of counts."""
+    for part in (cells[:1000], cells):
+        if not pc.all(pc.match_substring_regex(part, r"^\D*$|^-?(0|[1-9]\d{0,2}(\.\d{3})*)$")).as_py():
+            return
+    pointed, bare = (pc.match_substring_regex(cells, form) for form in (r"\d\.", r"^-?[1-9]\d*$"))
+    mixed = _as_matrix(pointed, frame).any(axis=0) & _as_matrix(bare, frame).any(axis=0)
+    if _as_matrix(pointed, frame)[:, mixed].sum() >= 5:
+        raise _error(frame, pointed, "may have a decimal point or a thousands point. Save it without thousands marks")
 
 
 def _with_points(cells: pa.ChunkedArray, frame: pd.DataFrame) -> pa.ChunkedArray:
@@ -78,25 +95,31 @@ def _with_points(cells: pa.ChunkedArray, frame: pd.DataFrame) -> pa.ChunkedArray
     decimal = pc.and_not(commas, pc.match_substring_regex(cells, _GROUPED.format(",", ".")))
     if not pc.any(decimal).as_py():
         if not pc.any(points).as_py() and pc.max(pc.count_substring(cells, ",")).as_py() == 1:
-            _refuse(frame, commas, "may have a decimal comma or a thousands comma. Save the numbers without commas")
+            raise _error(
+                frame, commas, "may have a decimal comma or a thousands comma. Save the numbers without commas"
+            )
         return pc.replace_substring(cells, ",", "")
     if pc.any(points).as_py():
         stray = pc.and_not(points, pc.match_substring_regex(cells, _GROUPED.format(".", ",")))
         if pc.any(stray).as_py():
             rarer = min(stray, decimal, key=lambda mask: pc.sum(mask).as_py())
-            _refuse(frame, rarer, "has another decimal mark than the rest. Use only points or only commas")
+            raise _error(frame, rarer, "has another decimal mark than the rest. Use only points or only commas")
         cells = pc.replace_substring(cells, ".", "")
     return pc.replace_substring(cells, ",", ".")
 
 
-def _refuse(frame: pd.DataFrame, wrong: pa.ChunkedArray, problem: str) -> NoReturn:
-    mask = wrong.fill_null(False).to_numpy().reshape(frame.shape[::-1]).T
+def _as_matrix(cells: pa.ChunkedArray, frame: pd.DataFrame) -> np.ndarray:
+    return cells.to_numpy().reshape(frame.shape[::-1]).T
+
+
+def _error(frame: pd.DataFrame, wrong: pa.ChunkedArray, problem: str) -> InputError:
+    mask = _as_matrix(wrong.fill_null(False), frame)
     row, column = np.unravel_index(mask.argmax(), mask.shape)
     others = f" ({mask.sum() - 1:,} more cells are like it)" if mask.sum() > 1 else ""
     if row == 0 and len(mask) > 1 and mask.sum() == mask[0].sum() > 1:
         others = ". If this row holds units or a second header, delete it"
     cell = str(frame.iat[row, column])[:60]
-    raise InputError(f"row {frame.index[row]}, column '{frame.columns[column]}': {cell!r} {problem}{others}.")
+    return InputError(f"row {frame.index[row]}, column '{frame.columns[column]}': {cell!r} {problem}{others}.")
 
 
 def finite(values: np.ndarray, notes: list[str]) -> np.ndarray:

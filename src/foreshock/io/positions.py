@@ -1,4 +1,4 @@
-"""Where genes lie: GTF, GFF3, BED, inferCNV's gene order file, or a table. Coordinates leave here 1-based and closed."""
+"""Where genes lie, from GTF, GFF3, BED, inferCNV's gene order file or a table."""
 
 import re
 from os import PathLike
@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from foreshock.errors import InputError, listing
-from foreshock.io.files import extension, is_path, reading, unpacked
+from foreshock.io.cells import stream_cells
+from foreshock.io.files import extension, is_path, reading
 from foreshock.io.genes import GENE_COLUMNS, gene_lookup, match_genes
-from foreshock.io.labels import keyword, named
-from foreshock.io.numeric import MISSING, holds_numbers, to_numbers
-from foreshock.io.samples import as_names
+from foreshock.io.labels import as_names, keyword, named
+from foreshock.io.numeric import MISSING, holds_numbers, numeric_columns, to_numbers
 from foreshock.io.tables import as_frame, with_header
 
+GTF_EXTENSIONS = (".gtf", ".gff", ".gff3")
 PLACE_COLUMNS = {
     "chromosome": ("chromosome", "chrom", "chr", "chromosomename", "chromosomescaffoldname", "seqname", "seqnames"),
     "position": ("position", "pos"),
@@ -35,12 +35,13 @@ def read_positions(source: Any, genes: Any = None, *, notes: list[str] | None = 
     """
     notes = [] if notes is None else notes
     with reading(source, "The position table"):
-        is_gtf = is_path(source) and extension(source) in (".gtf", ".gff", ".gff3")
-        table = with_places(_read_gtf(source) if is_gtf else _read_table(source, notes))
+        is_gtf = is_path(source) and extension(source) in GTF_EXTENSIONS
+        given = _read_gtf(source) if is_gtf else _read_table(source, notes)
+        table = with_places(given)
         aliases = [name for name in table.columns if keyword(name) in GENE_COLUMNS]
         if not aliases or "chromosome" not in table or "position" not in table:
             raise InputError(
-                f"it needs the columns gene, chromosome and start, but has {listing(table.columns, 12)}. "
+                f"it needs the columns gene, chromosome and start, but has {listing(given.columns, 12)}. "
                 "Rename them, or give a GTF or BED file."
             )
         names = [as_names(table[alias]) for alias in aliases]
@@ -106,7 +107,7 @@ def _read_table(source: Any, notes: list[str]) -> pd.DataFrame:
         return table if table.index.dtype.kind == "i" else table.rename_axis("gene").reset_index(allow_duplicates=True)
     table = with_header(table, PLACE_COLUMNS["chromosome"])
     if named(table.columns, PLACE_COLUMNS["chromosome"]) is None:
-        numeric = [holds_numbers(column) for _, column in table.iloc[:, :4].items()]
+        numeric = numeric_columns(table.iloc[:, :4]).tolist()
         if extension(source) == ".bed" or numeric[1:] == [True, True, False]:
             if len(numeric) < 4:
                 raise InputError("it has no gene names. A BED file needs them in its fourth column.")
@@ -129,22 +130,11 @@ def _read_gtf(path: str | PathLike[str]) -> pd.DataFrame:
         "end": pa.int64(),
     }
     genes, parts = [], []
-    with unpacked(path) as stream:
-        for batch in pyarrow.csv.open_csv(
-            stream,
-            pyarrow.csv.ReadOptions(column_names=fields, block_size=2**24, use_threads=False),
-            pyarrow.csv.ParseOptions(
-                delimiter="\t",
-                quote_char=False,
-                invalid_row_handler=lambda row: "skip" if row.text[0] == "#" else "error",
-            ),
-            pyarrow.csv.ConvertOptions(column_types=types, include_columns=list(types)),
-        ):
-            rows = batch.filter(pc.match_substring_regex(batch["feature"], "gene$"))
-            if len(rows):
-                genes.append(_extents(rows))
-            elif not genes:  # UCSC's files have no rows for whole genes.
-                parts.append(_extents(batch))
+    for batch in stream_cells(path, "\t", types, fields):
+        if len(rows := batch.filter(pc.match_substring_regex(batch["feature"], "gene$"))):
+            genes.append(_extents(rows))
+        elif not genes:  # UCSC's files have no rows for whole genes.
+            parts.append(_extents(batch))
     if not genes and not parts:
         raise InputError("it lists no genes. Download it again.")
     return pd.concat(genes or parts, ignore_index=True)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,10 +13,11 @@ from foreshock.errors import InputError, listing
 from foreshock.io.cells import is_text_file, read_cells, split_cells
 from foreshock.io.files import is_path, read_text, reading
 from foreshock.io.geo import geo_sheet, is_geo
-from foreshock.io.labels import folded, tidy
+from foreshock.io.labels import as_names, folded
 from foreshock.io.matrix import Expression
 from foreshock.io.tables import as_frame, check_unique, with_labels
 
+_WORKSHEET = "sample|meta|design|pheno|clinic|coldata"
 _ALIGNMENT = re.compile(r"(?i)([._]?Aligned)?([._]sorted\w*)?(\.out)?\.(bam|sam|cram|cel(\.gz)?)$")
 
 
@@ -49,12 +50,8 @@ def match_names(names: list[str], listed: list[str]) -> np.ndarray:
     return places
 
 
-def as_names(labels: Iterable[Any]) -> list[str]:
-    """Identifiers as text. A whole number has no ".0", and a missing one is empty."""
-    return [
-        tidy(label) if isinstance(label, str) else "" if pd.isna(label) is True else str(label).removesuffix(".0")
-        for label in (labels.tolist() if isinstance(labels, pd.Index | pd.Series) else labels)
-    ]
+def _mostly_unique(column: pd.Series) -> bool:
+    return 2 * len(set(map(str, column.iloc[:200].tolist()))) >= min(200, len(column))
 
 
 @dataclass(frozen=True)
@@ -71,13 +68,15 @@ class Sheet:
             if not is_path(source):
                 return cls(source, as_frame(source, notes))
             if not is_text_file(source):
-                return cls(source, read_cells(source, notes))
+                return cls(source, read_cells(source, notes, worksheet=_WORKSHEET))
             text = read_text(source, notes)
             return cls(source, geo_sheet(text).reset_index() if is_geo(text) else split_cells(text, notes))
 
     def match(self, names: list[str]) -> tuple[int | None, np.ndarray]:
         """The place of the column that holds most of `names` (None for the index), and each name's row or -1."""
-        columns: list[int | None] = [*range(self.table.shape[1])]
+        columns: list[int | None] = [
+            at for at, (_, column) in enumerate(self.table.items()) if at == 0 or _mostly_unique(column)
+        ]
         if not is_path(self.source):
             is_counter = self.table.index.dtype.kind == "i" and not self.table.index.name
             columns.insert(len(columns) if is_counter else 0, None)
@@ -101,7 +100,7 @@ class Sheet:
             if found.sum() < min(2, len(rows), len(listed)):
                 raise InputError(
                     f"no column of it names the matrix's samples ({listing(expression.samples, 3)}); "
-                    f"it lists {listing(listed, 3)}. Use the same names in both."
+                    f"it lists {listing(filter(None, listed), 3) or 'none'}. Use the same names in both."
                 )
             check_unique(listed[listed.isin(listed[rows[found]])], "sample")
             if not found.all():

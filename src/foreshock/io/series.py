@@ -1,5 +1,6 @@
 """Time series, one to a table or many in a long one."""
 
+import re
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -8,14 +9,14 @@ import pandas as pd
 
 from foreshock.errors import InputError, listing
 from foreshock.io.files import is_path, reading
-from foreshock.io.labels import find_column, folded, keyword, named
-from foreshock.io.numeric import finite, holds_numbers, to_numbers
+from foreshock.io.labels import as_names, find_column, folded, keyword, named
+from foreshock.io.numeric import finite, holds_numbers, numeric_columns, to_numbers
 from foreshock.io.tables import as_frame, check_unique, to_labels
 from foreshock.io.times import holds_dates, to_times
 
 Columns = Hashable | Sequence[Hashable] | None
 
-_TIME_WORDS = ("date", "datetime", "timestamp", "time", "t", "year", "age", "month", "week", "day", "hour", "step")
+TIME_WORDS = ("date", "datetime", "timestamp", "time", "t", "year", "age", "month", "week", "day", "hour", "step")
 
 
 def read_series(
@@ -35,8 +36,9 @@ def read_series(
         if not is_path(source) and frame.index.nlevels > 1:
             frame = frame.reset_index()
         frame = _without_total(frame, notes)
-        groups = _find_all(frame, by)
-        variables = _find_all(frame, values)
+        groups, variables = _find_all(frame, by), _find_all(frame, values)
+        if time is None or keyword(time) == "year":
+            frame, time = _with_calendar(frame, time, [*groups, *variables], notes)
         clock = _clock(frame, time, [*groups, *variables], own_index=not is_path(source), notes=notes)
         times = to_times(clock)
         variables = variables or _variables(frame, [clock.name, *groups], notes)
@@ -67,6 +69,22 @@ def _without_total(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     return frame
 
 
+def _with_calendar(frame: pd.DataFrame, time: Hashable, taken: list[Any], notes: list[str]) -> tuple[pd.DataFrame, Any]:
+    """Join columns for the year, the month and perhaps the day into one of dates, and name it as the time."""
+    free = [name for name in frame.columns if name not in taken]
+    parts = {unit: name for unit in ("year", "month", "day") if (name := named(free, [unit])) is not None}
+    if not {"year", "month"} <= parts.keys():
+        return frame, time
+    rest = frame.drop(columns=list(parts.values()))
+    if time is None and named(free, ["date"]) is not None:
+        notes.append(f"Columns {listing(parts.values())} repeat the date and were left out.")
+        return rest, time
+    first, *others = (pd.Series(as_names(frame[name]), frame.index) for name in parts.values())
+    text = first.str.cat(others if "day" in parts else [*others, pd.Series("1", frame.index)], sep="/")
+    notes.append(f"Columns {listing(parts.values())} were taken together as the time.")
+    return rest.assign(**{str(parts["year"]): text.mask(first == "")}), parts["year"]
+
+
 def _clock(frame: pd.DataFrame, time: Hashable, taken: list[Any], *, own_index: bool, notes: list[str]) -> pd.Series:
     """The column, or the index, that tells the time."""
     index = pd.Series(frame.index, frame.index, name=frame.index.name or "time")
@@ -79,10 +97,8 @@ def _clock(frame: pd.DataFrame, time: Hashable, taken: list[Any], *, own_index: 
     name = next((name for name, column in free.items() if holds_dates(column)), None)
     if name is None and frame.shape[1] > 1:
         # "Time (s)" and "age_kyr" are known by their first word.
-        words = {
-            keyword(folded(name).replace("_", " ").replace("(", " ").split(" ")[0]): name for name in free.columns[::-1]
-        }
-        name = named(free.columns, _TIME_WORDS) or next((words[word] for word in _TIME_WORDS if word in words), None)
+        words = {re.split(r"[\W_]", folded(name))[0]: name for name in free.columns[::-1]}
+        name = named(free.columns, TIME_WORDS) or next((words[word] for word in TIME_WORDS if word in words), None)
     if name is None and not own_index and free.shape[1] > 1 and _counts_up(free.iloc[:, 0]):
         name = free.columns[0]
     if name is not None:
@@ -103,8 +119,8 @@ def _counts_up(column: pd.Series) -> bool:
 
 
 def _variables(frame: pd.DataFrame, taken: list[Any], notes: list[str]) -> list[Any]:
-    rest = {name: dtype for name, dtype in frame.dtypes.items() if name not in taken and name != ""}
-    variables = [name for name, dtype in rest.items() if dtype.kind in "iuf" or holds_numbers(frame[name])]
+    rest = [name for name in frame.columns if name not in taken and name != ""]
+    variables = [name for name in frame.columns[numeric_columns(frame)] if name not in taken and name != ""]
     if not variables:
         found = f"only text in {listing(rest)}" if rest else "no column besides the time"
         raise InputError(f"there is nothing to analyse: it has {found}. Give a column of numbers for each variable.")

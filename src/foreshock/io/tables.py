@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -103,7 +103,7 @@ def _spellings(labels: list[Any], counts: np.ndarray, column: object, notes: lis
     """For each label, the commonest of its spellings."""
     if not all(isinstance(label, str) for label in labels):
         return labels
-    keys = [tidy(label) if _GENOTYPE.fullmatch(key := folded(label)) else key for label in labels]
+    keys = [tidy(label) if _GENOTYPE.fullmatch(key := folded(label).removesuffix(".")) else key for label in labels]
     usage: dict[str, Counter[str]] = {}
     for key, label, count in zip(keys, labels, counts, strict=True):
         usage.setdefault(key, Counter())[tidy(label)] += count
@@ -112,11 +112,13 @@ def _spellings(labels: list[Any], counts: np.ndarray, column: object, notes: lis
     return [max(usage[key], key=usage[key].__getitem__) for key in keys]
 
 
-def with_header(cells: pd.DataFrame, keywords: Iterable[str]) -> pd.DataFrame:
-    """Cells read with `header=False`, with the first row as their header if it holds one of `keywords`."""
-    first = [str(cell).lstrip("#") for cell in cells.iloc[0].tolist()]
-    if named(first, keywords) is None or named(cells.columns, keywords) is not None:
+def with_header(cells: pd.DataFrame, keywords: Sequence[str]) -> pd.DataFrame:
+    """Cells read with `header=False`, under the header that holds one of `keywords`, if there is one."""
+    if named(cells.columns, keywords) is not None:
         return cells
-    if len(cells) == 1:
-        raise InputError("it has column names but no rows of data. Export the table again.")
-    return cells.iloc[1:].set_axis(first, axis=1)
+    for row in range(min(3, len(cells))):
+        if named(names := [str(cell).lstrip("#") for cell in cells.iloc[row].tolist()], keywords) is not None:
+            if row + 1 == len(cells):
+                raise InputError("it has column names but no rows of data. Export the table again.")
+            return cells.iloc[row + 1 :].set_axis(names, axis=1)
+    return cells

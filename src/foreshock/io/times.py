@@ -7,10 +7,12 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from foreshock.errors import InputError
+from foreshock.io.labels import keyword
 from foreshock.io.numeric import MISSING, holds_numbers, to_numbers
 
-_DATE = r"(?i)\d{4}-\d\d|\d+([-/.])\d+\1\d{2,4}\b|\d{4}[-/]\d\d?[-/]\d|.*\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
-_SHORT_YEARS = ("%d/%m/%y", "%m/%d/%y", "%d.%m.%y", "%d-%b-%y", "%b-%y", "%b %Y", "%m/%Y")
+_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_DATE = rf"(?i)\d{{4}}[-/]\d\d?\b|\d\d?/\d{{4}}|\d\d?([-/.])\d\d?\1(\d\d){{1,2}}\b|.*\b({_MONTHS})"
+_OTHER_FORMS = ("%Y/%b/%d", "%Y/%B/%d", "%d/%m/%y", "%m/%d/%y", "%d.%m.%y", "%d-%b-%y", "%b-%y", "%b %Y", "%m/%Y")
 
 
 def holds_dates(column: pd.Series) -> bool:
@@ -41,7 +43,19 @@ def to_times(column: pd.Series) -> pd.Index:
     times = to_numbers(column.to_frame())[:, 0]
     times[abs(times) == float("inf")] = float("nan")
     whole = column.dtype.kind != "f" and (times % 1 == 0).all() and (abs(times) < 2**63).all()
-    return pd.Index(times.astype(int) if whole else times, name=column.name)
+    numbers = pd.Index(times.astype(int) if whole else times, name=column.name)
+    return _coded_dates(numbers) if keyword(column.name) == "date" else numbers
+
+
+def _coded_dates(numbers: pd.Index) -> pd.Index:
+    """Dates written as 20080915, as 200809, or as a spreadsheet's count of days. Years stay numbers."""
+    if numbers.min() > 10_000 and numbers.max() < 80_000:
+        return pd.to_datetime(numbers, unit="D", origin="1899-12-30")
+    for form, shift in (("%Y%m%d", 10_000), ("%Y%m", 100)):
+        if numbers.min() > 1700 * shift and numbers.max() < 2200 * shift:
+            dates = pd.to_datetime(numbers.map("{:.0f}".format), format=form, errors="coerce")
+            return dates if dates.isna().sum() == numbers.isna().sum() else numbers
+    return numbers
 
 
 def _dates(column: pd.Series) -> pd.DatetimeIndex:
@@ -50,7 +64,7 @@ def _dates(column: pd.Series) -> pd.DatetimeIndex:
     first = text.dropna().iloc[0]
     with warnings.catch_warnings(action="ignore"):
         guesses = [guess_datetime_format(first, dayfirst=dayfirst) for dayfirst in (False, not first[:4].isdigit())]
-    formats = ["ISO8601"] if first[:4].isdigit() and first[4] == "-" else [*filter(None, guesses)] or _SHORT_YEARS
+    formats = ["ISO8601"] if first[:4].isdigit() and first[4:5] == "-" else [*filter(None, guesses), *_OTHER_FORMS]
     readings = [pd.to_datetime(text, format=form, errors="coerce", utc=True) for form in dict.fromkeys(formats)]
     best = max(readings, key=pd.Series.count)
     if best.count() < text.count():

@@ -1,0 +1,40 @@
+"""Excel and OpenDocument workbooks."""
+
+import csv
+import io
+import re
+import zipfile
+from os import PathLike
+from pathlib import Path
+
+from foreshock.errors import InputError, listing
+from foreshock.io.limits import check_table, check_unpacked
+
+
+def workbook_text(path: str | PathLike[str], prefer: str, notes: list[str]) -> str:
+    """One sheet as tab-separated text: the largest whose name matches the pattern `prefer`, or else the largest."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            check_unpacked(sum(member.file_size for member in archive.infolist()))
+    try:
+        with CalamineWorkbook.from_path(Path(path)) as book:
+            names = book.sheet_names
+            preferred = [name for name in names if re.search(prefer, name, re.IGNORECASE)]
+            sheet = max(map(book.get_sheet_by_name, preferred or names), key=lambda sheet: sheet.height * sheet.width)
+            check_table(sheet.height, sheet.width)
+            rows = sheet.to_python(skip_empty_area=False)
+    except CalamineError as error:
+        raise InputError(f"it cannot be read as a workbook ({error}). Save it again as xlsx or CSV.") from None
+    if not rows:
+        raise InputError("it is empty. Download or export it again.")
+    if len(names) > 1:
+        notes.append(f"Of the sheets in {Path(path).name} ({listing(names)}), '{sheet.name}' was read.")
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+        for row in rows[top + 1 : bottom + 1]:  # A label merged down several rows belongs to each.
+            row[left : left + 1] = rows[top][left : left + 1]
+    text = io.StringIO()
+    whole = ([int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row] for row in rows)
+    csv.writer(text, delimiter="\t").writerows(whole)
+    return text.getvalue()
