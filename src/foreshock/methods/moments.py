@@ -1,8 +1,10 @@
 """Moment expansion (Liu et al. 2015): replace noisy variables by their moments over a sliding window."""
 
 from collections.abc import Sequence
+from functools import reduce
 from itertools import combinations_with_replacement
 from math import comb
+from operator import imul
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from foreshock.errors import InputError
 
 MAX_ORDER = 4
 MAX_VALUES = 100_000_000  # windows x moments: 800 MB
-_VALUES_AT_ONCE = 1_000_000
+_VALUES_AT_ONCE = 50_000
 
 
 def count_moments(n_variables: int, order: int = 2) -> int:
@@ -46,12 +48,12 @@ def moment_names(names: Sequence[str], order: int = 2) -> list[str]:
 
 
 def expand_moments(values: np.ndarray, window: int = 10, order: int = 2) -> np.ndarray:
-    """Turn (points, variables) into (points - window + 1, moments), in the order of `moment_terms`.
+    """Turn (..., points, variables) into (..., points - window + 1, moments), in the order of `moment_terms`.
 
     Row i describes points i to i + window - 1. Central moments divide by `window`. A moment is missing
     wherever its window holds a missing value of one of its variables.
     """
-    n_points, n_variables = values.shape
+    n_points, n_variables = values.shape[-2:]
     if not 1 <= order <= MAX_ORDER:
         raise InputError(f"Moments of order {order} were asked for. Choose an order from 1 to {MAX_ORDER}.")
     if not 2 <= window <= n_points:
@@ -64,16 +66,19 @@ def expand_moments(values: np.ndarray, window: int = 10, order: int = 2) -> np.n
             f"Keep at most {most_variables(MAX_VALUES // n_windows, order):,} variables, or lower the order."
         )
 
-    windows = np.lib.stride_tricks.sliding_window_view(np.asarray(values, float), window, axis=0)
-    factors = [
-        np.array(list(combinations_with_replacement(range(n_variables), degree))).T for degree in range(2, order + 1)
-    ]
-    moments = np.empty((n_windows, n_moments))
-    rows = max(1, _VALUES_AT_ONCE // (n_moments * window))
-    for start in range(0, n_windows, rows):
-        block = windows[start : start + rows]
-        means = block.mean(axis=2)
-        centred = block - means[:, :, None]
-        central = [centred[:, members].prod(axis=1).mean(axis=2) for members in factors]
-        moments[start : start + rows] = np.hstack([means, *central])
-    return moments
+    series = np.ascontiguousarray(np.moveaxis(values, -1, 0), float)
+    terms = moment_terms(n_variables, order)
+    moments = np.zeros((n_moments, *series.shape[1:-1], n_windows))
+    parts = [series[..., offset : offset + n_windows] for offset in range(window)]
+    means = sum(parts) / window
+    rows = max(1, _VALUES_AT_ONCE // moments[0].size)
+    factors = {degree: np.array([term for term in terms if len(term) == degree]) for degree in range(2, order + 1)}
+    for part in parts:
+        centred = part - means
+        for degree, members in factors.items():
+            of_degree = moments[count_moments(n_variables, degree - 1) : count_moments(n_variables, degree)]
+            for start in range(0, len(members), rows):
+                of_degree[start : start + rows] += reduce(imul, (centred[i] for i in members[start : start + rows].T))
+    moments /= window
+    moments[:n_variables] = means
+    return np.moveaxis(moments, 0, -1)

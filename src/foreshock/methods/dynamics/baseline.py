@@ -1,0 +1,73 @@
+"""What moves a series without being its response to noise: smooth drift, fixed cycles, level shifts and spikes."""
+
+import numpy as np
+from scipy.fft import next_fast_len, rfft
+from scipy.ndimage import median_filter, percentile_filter
+
+_POLYNOMIALS = 4
+_SPIKE = 4.0  # in local standard deviations of a step from one point to the next
+_LINE = 7.0  # a spectral line exceeds its surroundings by log(points) + this; the excess is exponential by chance
+_FEWEST_CYCLES = 4
+_OVERSAMPLING = 8
+
+
+def drift_columns(n_points: int, count: int) -> np.ndarray:
+    """Ever more flexible curves: a cubic, which follows slopes at the ends, and then cosines."""
+    time = (np.arange(n_points) + 0.5) / n_points
+    powers = np.polynomial.legendre.legvander(2 * time - 1, min(count, _POLYNOMIALS) - 1)
+    return np.hstack([powers, np.cos(np.pi * np.outer(time, np.arange(_POLYNOMIALS, count)))])
+
+
+def cycle_columns(n_points: int, periods: tuple[float, ...]) -> np.ndarray:
+    """Waves of the given periods, whose amplitude and phase may change steadily."""
+    angles = 2 * np.pi * np.arange(n_points)[:, None] / np.array(periods)
+    waves = np.hstack([np.cos(angles + 0.5), np.sin(angles + 0.5)])
+    return np.hstack([waves, waves * np.linspace(-1, 1, n_points)[:, None]])
+
+
+def shift_columns(n_points: int, shifts: tuple[int, ...]) -> np.ndarray:
+    """A step up at each of the given points."""
+    return (np.arange(n_points)[:, None] >= np.array(shifts)).astype(float)
+
+
+def least_squares(columns: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """How much of each column best fits the observed `values`."""
+    seen = np.isfinite(values)
+    return np.linalg.lstsq(columns[seen], values[seen], rcond=1e-9)[0]
+
+
+def find_spikes(values: np.ndarray) -> np.ndarray:
+    """Mark single points and pairs that stand far from their neighbours on both sides."""
+    seen = np.flatnonzero(np.isfinite(values))
+    observed = values[seen]
+    steps = np.abs(np.diff(observed, prepend=observed[1]))
+    spread = np.maximum(percentile_filter(steps, 75, size=41, mode="mirror") / 1.15, steps.mean() / 4)
+    spikes = np.zeros(len(values), bool)
+    spikes[seen] = np.abs(observed - median_filter(observed, 5, mode="mirror")) > _SPIKE * spread
+    return spikes
+
+
+def find_cycles(values: np.ndarray, known: tuple[float, ...] = ()) -> tuple[float, ...]:
+    """Add to the `known` periods those of sharp lines in the spectrum, such as a season and its harmonics.
+
+    A damped oscillation, which may be losing stability, has a broad peak and is left alone.
+    """
+    n_points, periods = len(values), known
+    drift = drift_columns(n_points, _POLYNOMIALS + 2)
+    while len(periods) < min(np.isfinite(values).sum() // 24, 8):
+        columns = np.hstack([drift, cycle_columns(n_points, periods)])
+        left = np.nan_to_num(values - columns @ least_squares(columns, values))
+        if left @ left < 1e-20 * n_points:
+            break
+        whitened = left[1:] - max(left[1:] @ left[:-1] / (left @ left), 0) * left[:-1]
+        length = next_fast_len(n_points)
+        power = np.abs(rfft(whitened, _OVERSAMPLING * length)) ** 2
+        around = median_filter(power[::_OVERSAMPLING], 41, mode="mirror") / np.log(2)
+        excess = power / np.pad(np.repeat(around, _OVERSAMPLING), (0, _OVERSAMPLING), "edge")[: len(power)]
+        excess[: _FEWEST_CYCLES * _OVERSAMPLING] = 0
+        excess[int(0.9 * len(excess)) :] = 0  # alternation from point to point is period doubling
+        lines = excess > 1.2 * (np.log(n_points) + _LINE)
+        if not lines.any():
+            break
+        periods += (float(_OVERSAMPLING * length / np.argmax(power * lines)),)
+    return periods

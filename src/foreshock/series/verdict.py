@@ -1,0 +1,77 @@
+"""One p-value for slowing down, from one variable or many."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from foreshock.errors import InputError
+from foreshock.methods.dynamics.modes import fluctuations, project, slow_modes
+from foreshock.methods.dynamics.slowing import Slowing, assess_slowing, evidence, routes
+from foreshock.methods.dynamics.steady import MIN_PAIRS, SteadyModel, fit_steady, usable_rows
+from foreshock.series.record import Record
+
+_MODE_SHARES = (0.6, 0.15, 0.05)  # of the false-alarm rate; the rest is divided among the single variables
+_MEMBER = 0.55  # a member's correlation with the mode, as a share of the highest
+_MOST_HARMONICS = 6
+
+Season = float | bool | None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    p_value: float
+    slowing: Slowing  # the test of the leading variable or mode
+    leader: SteadyModel
+    correlations: np.ndarray  # of each variable with the leader
+
+    @property
+    def members(self) -> np.ndarray:
+        """The variables that move with the leader, closest first."""
+        sizes = np.abs(self.correlations)
+        order = np.argsort(-sizes, kind="stable")
+        return order[sizes[order] >= _MEMBER * sizes.max()]
+
+
+def fit_variables(record: Record, season: Season) -> list[SteadyModel]:
+    """The steady model of each variable. `season` is a period in the unit of time, None to look for one, or False."""
+    periods = _periods(record, season)
+    return [fit_steady(series, periods) for series in record.values]
+
+
+def judge(record: Record, models: list[SteadyModel], season: Season, seed: int) -> Verdict:
+    """Test the slowest modes and the most suspect variable, and charge each p-value for the search."""
+    rng = np.random.default_rng(seed)
+    if len(models) == 1:
+        slowing = assess_slowing(models[0], rng)
+        return Verdict(slowing.p_value, slowing, models[0], np.ones(1))
+
+    modes = [project(models, weights) for weights in slow_modes(models, len(_MODE_SHARES))]
+    candidates = [
+        (share, fit_steady(mode, _periods(record, season)))
+        for share, mode in zip(_MODE_SHARES, modes, strict=False)
+        if len(usable_rows(mode, 1)) >= MIN_PAIRS
+    ]
+    suspect = max(models, key=lambda model: evidence(model, model.values[None], routes(model.coefficients)).max())
+    candidates.append(((1 - sum(share for share, _ in candidates)) / len(models), suspect))
+    tests = [(assess_slowing(model, rng), share, model) for share, model in candidates]
+    slowing, share, leader = min(tests, key=lambda test: test[0].p_value / test[1])
+    departures, lead = fluctuations(models), fluctuations([leader])[0]
+    correlations = departures @ lead / (np.linalg.norm(departures, axis=1) * np.linalg.norm(lead) + 1e-300)
+    correlations *= np.sign(correlations[np.argmax(np.abs(correlations))])
+    return Verdict(min(slowing.p_value / share, 1), slowing, leader, correlations)
+
+
+def _periods(record: Record, season: Season) -> tuple[float, ...] | None:
+    """A season and its harmonics, in cells."""
+    if season is False:
+        return None
+    if season is None or season is True:
+        return ()
+    period, n_cells = season / record.step, record.values.shape[1]
+    if not 1.99 <= period <= n_cells / 2:
+        raise InputError(
+            f"A season of {season:g} {record.unit}s does not fit: it must span two points and occur twice. "
+            f"Choose {2 * record.step:.4g} to {n_cells * record.step / 2:.4g}."
+        )
+    count = int(np.clip(min(period / 2 + 0.01, len(record.cells) / 24), 1, _MOST_HARMONICS))
+    return tuple(period / harmonic for harmonic in range(1, count + 1))
