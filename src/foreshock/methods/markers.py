@@ -4,7 +4,7 @@ Arrays are variables x samples, without missing values. Divide each variable by 
 if the variables are in different units.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,11 @@ class MarkerIndex(NamedTuple):
     pcc_in: float
     pcc_out: float
     score: float
+
+
+def index_from_parts(sd: Any, pcc_in: Any, pcc_out: Any) -> Any:
+    """Equation 1, on numbers or arrays."""
+    return sd * pcc_in / (pcc_out + EPSILON)
 
 
 def unit_rows(values: np.ndarray) -> np.ndarray:
@@ -38,7 +43,7 @@ def marker_index(values: np.ndarray, members: np.ndarray) -> MarkerIndex:
     inside = _absolute_sums(group, group).sum()
     outside = _absolute_sums(group, unit).sum() - inside
     sd = values[members].std(axis=1, ddof=1).sum()
-    return _from_sums(len(group), len(unit), sd, inside - np.square(group).sum(), outside)
+    return MarkerIndex(*map(float, _from_sums(len(group), len(unit), sd, inside - np.square(group).sum(), outside)))
 
 
 def dominant_group(values: np.ndarray, *, candidates: int = 200, min_size: int = 2) -> np.ndarray:
@@ -60,26 +65,22 @@ def dominant_group(values: np.ndarray, *, candidates: int = 200, min_size: int =
     with_all = _absolute_sums(unit[top], unit) - similarity.diagonal()
     merges = linkage(1 - similarity[np.triu_indices(len(top), 1)], method="average")[:, :2].astype(int)
 
-    clusters = [[row] for row in range(len(top))]
-    inside = [0.0] * len(top)
-    best, best_score = clusters[0], -np.inf
-    for left, right in merges:
-        rows = clusters[left] + clusters[right]
-        clusters.append(rows)
-        inside.append(inside[left] + inside[right] + 2 * similarity[clusters[left]][:, clusters[right]].sum())
-        if len(rows) < min_size or (len(rows) == total and len(best) >= min_size):
-            continue
-        index = _from_sums(len(rows), total, sd[top[rows]].sum(), inside[-1], with_all[rows].sum() - inside[-1])
-        if (score := index.score * np.sqrt(len(rows))) > best_score:
-            best, best_score = rows, score
-    return np.sort(top[best])
+    # A row for each node of the tree: its members, and their summed similarity to each candidate.
+    member, closeness = np.eye(2 * len(top) - 1, len(top)), np.empty((2 * len(top) - 1, len(top)))
+    closeness[: len(top)] = similarity - np.diag(similarity.diagonal())
+    for node, (left, right) in enumerate(merges.tolist(), len(top)):
+        member[node], closeness[node] = member[left] + member[right], closeness[left] + closeness[right]
+    member, closeness = member[len(top) :], closeness[len(top) :]
+    size, inside = member.sum(axis=1), np.einsum("ij,ij->i", member, closeness)
+    score = _from_sums(size, total, member @ sd[top], inside, member @ with_all - inside)[-1] * np.sqrt(size)
+    score = np.where(size < min_size, -2, np.where(size == total, -1, score))
+    return np.sort(top[member[np.argmax(score)] > 0])
 
 
-def _from_sums(size: int, total: int, sd: float, inside: float, outside: float) -> MarkerIndex:
-    pcc_in = inside / (size * (size - 1)) if size > 1 else 1.0
-    pcc_out = outside / (size * (total - size)) if total > size else 1.0
-    sd /= size
-    return MarkerIndex(float(sd), float(pcc_in), float(pcc_out), float(sd * pcc_in / (pcc_out + EPSILON)))
+def _from_sums(size: Any, total: int, sd: Any, inside: Any, outside: Any) -> tuple[Any, ...]:
+    pcc_in = np.where(size > 1, inside / np.maximum(size * (size - 1), 1), 1)
+    pcc_out = np.where(size < total, outside / np.maximum(size * (total - size), 1), 1)
+    return sd / size, pcc_in, pcc_out, index_from_parts(sd / size, pcc_in, pcc_out)
 
 
 def _absolute_sums(rows: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -1,0 +1,199 @@
+"""Find groups of genes that fluctuate together, without looking at which sample belongs to which stage.
+
+A module is a sparse factor: a pattern over the samples that a few genes follow. As the search treats all samples
+alike, shuffling the stages afterwards pays for it in full, and it need not be repeated for each shuffle.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from foreshock.methods.residuals import TINY, Residuals, normalise
+
+MOST_MODULES = 60
+MOST_FREEDOM = 1000  # with more samples than this, a correlation must still pass about 0.1 to count
+LEAST_EVIDENCE = 10.0
+MOST_DEVIATION = 4.0  # in mean absolute deviations: 3.2 SD of a normal gene
+SEEDS = 64  # of each kind, in each round
+KEPT_SEEDS = 24
+LOCAL_PRIOR = 5  # imaginary genes that pull a module's noise level towards the sample's
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Some modules. Each array has a row per module."""
+
+    pattern: np.ndarray
+    correlation: np.ndarray
+    """Of each gene with the module's other genes."""
+    membership: np.ndarray
+    """Each gene's posterior probability of belonging."""
+    evidence: np.ndarray
+    """The log likelihood ratio against independent genes."""
+    share: np.ndarray
+    """Of all genes, those that belong."""
+    slab: np.ndarray
+    """How much more surprising a member's correlation is than another gene's."""
+
+    @property
+    def loadings(self) -> np.ndarray:
+        return self.membership * self.correlation
+
+
+def find_modules(even: np.ndarray, freedom: float, rng: np.random.Generator) -> Fit:
+    """Search the unit rows of `even`: broad factors first, then ever smaller ones in what those leave."""
+    rest = tamed(even)
+    left = np.full(len(even), min(freedom, MOST_FREEDOM), np.float32)
+    smallest = smallest_module(len(even))
+    found: list[Fit] = []
+    for search in range(4):
+        before = len(found)
+        seeds = _principal_patterns(rest, freedom, rng) if search == 0 else _promising_patterns(rest, left, rng)
+        misses = 0
+        for seed in seeds:
+            if misses == 4 or len(found) == MOST_MODULES:
+                break
+            fit = refine(rest, left, seed[None], steps=12)
+            if fit.evidence[0] < LEAST_EVIDENCE or np.count_nonzero(fit.membership > 0.5) < smallest:
+                misses += 1
+                continue
+            found.append(fit)
+            rows = np.flatnonzero(fit.membership[0] > 0.05)
+            share = fit.membership[0, rows]
+            rest[rows] = normalise(rest[rows] - np.outer(share * (rest[rows] @ fit.pattern[0]), fit.pattern[0]))
+            if freedom < MOST_FREEDOM:
+                left[rows] = np.maximum(left[rows] - share, 2)
+        if search and len(found) == before:
+            break
+    found = found or [refine(even, left, seeds[:1], steps=12)]
+    return Fit(*(np.concatenate(parts) for parts in zip(*(vars(fit).values() for fit in found), strict=True)))
+
+
+def tamed(even: np.ndarray) -> np.ndarray:
+    """Pull in each gene's extreme values. Unrelated genes with an outlier in the same sample would form a module."""
+    limit = MOST_DEVIATION * np.abs(even).mean(axis=1, keepdims=True)
+    return normalise(np.clip(even, -limit, limit))
+
+
+def smallest_module(genes: int) -> int:
+    return int(np.clip(genes // 10, 2, 5))
+
+
+def refine(even: np.ndarray, freedom: np.ndarray, patterns: np.ndarray, steps: int) -> Fit:
+    """Alternate between the genes that follow each pattern and the pattern that those genes follow."""
+    genes = len(even)
+    correlation = normalise(patterns) @ even.T
+    share = np.full((len(patterns), 1), min(0.3, 20 / genes), np.float32)
+    slab = np.full_like(share, 8)
+    loadings = None
+    for step in range(steps + 1):
+        surprise = _surprise(correlation, freedom)
+        odds = np.exp(np.minimum(_log_odds(surprise, share, slab), 80))
+        membership = odds / (1 + odds)
+        if step == steps:
+            break
+        size = membership.sum(axis=1, keepdims=True) + TINY
+        share = np.clip(size / genes, min(0.3, 5 / genes), 0.9)
+        slab = np.maximum(np.einsum("kg,kg->k", membership, surprise)[:, None] / size - 1, 8)
+        update = membership * correlation
+        loadings = update if loadings is None else 0.75 * update + 0.25 * loadings
+        patterns = loadings @ even
+        correlation = correlation_with_others(patterns @ even.T, loadings, np.square(patterns).sum(1, keepdims=True))
+    evidence = np.log1p(odds).sum(axis=1) + genes * np.log1p(-share[:, 0])
+    return Fit(normalise(patterns), correlation, membership, evidence, share, slab)
+
+
+def correlation_with_others(products: np.ndarray, loadings: np.ndarray, length: np.ndarray) -> np.ndarray:
+    """Correlate unit rows with a weighted sum of rows, less their own part: no gene can vouch for itself."""
+    others = products - loadings
+    return others / np.sqrt(np.maximum(length - loadings * (products + others), 1e-4 * length + TINY))
+
+
+def _surprise(correlation: np.ndarray, freedom: np.ndarray) -> np.ndarray:
+    """About chi-squared on one degree of freedom, for an unrelated gene."""
+    return (1.5 - freedom) * np.log(np.maximum(1 - correlation * correlation, 0.01))
+
+
+def _log_odds(surprise: np.ndarray, share: np.ndarray, slab: np.ndarray) -> np.ndarray:
+    return surprise * (slab / (2 + 2 * slab)) + (np.log(share / (1 - share)) - np.log1p(slab) / 2)
+
+
+def _principal_patterns(even: np.ndarray, freedom: float, rng: np.random.Generator) -> np.ndarray:
+    count = int(np.clip(min(freedom / 4, len(even)), 1, 20))
+    sketch = rng.standard_normal((even.shape[1], count + 10), dtype=np.float32)
+    for _ in range(3):
+        sketch = np.linalg.qr(even.T @ (even @ sketch))[0]
+    reduced = even @ sketch
+    return (sketch @ np.linalg.eigh(reduced.T @ reduced)[1]).T[::-1][:count]
+
+
+def _promising_patterns(even: np.ndarray, freedom: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Start from single samples, and from genes whose spread sits in few samples; keep the best distinct results."""
+    genes, samples = even.shape
+    uneven = np.argsort(np.abs(even).sum(axis=1))
+    chosen = np.r_[uneven[:SEEDS], rng.permutation(uneven[SEEDS:])[: SEEDS // 2]]
+    spikes = rng.permutation(samples)[:SEEDS, None] == np.arange(samples)
+    patterns = np.vstack([even[chosen], spikes], dtype=np.float32)
+    for steps, kept in ((3, 2 * KEPT_SEEDS), (4, KEPT_SEEDS)):
+        batches = np.array_split(patterns, -(-len(patterns) * genes // 2**18))
+        fits = [refine(even, freedom, batch, steps) for batch in batches if len(batch)]
+        patterns = np.vstack([fit.pattern for fit in fits])[np.argsort(-np.concatenate([fit.evidence for fit in fits]))]
+        repeats = np.tril(np.abs(patterns @ patterns.T) > 0.8, -1).any(axis=1)
+        patterns = patterns[~repeats][:kept]
+    return patterns
+
+
+def hangs_together(even: np.ndarray, freedom: float, groups: np.ndarray, pattern: np.ndarray, seed: int) -> bool:
+    """Whether a module is much more than what genes that are each noisier in one group add up to by chance.
+
+    Shuffling every gene on its own within each group keeps all their variances and breaks all their links.
+    """
+    rng = np.random.default_rng(seed)
+    real = tamed(even)
+    left = np.full(len(even), min(freedom, MOST_FREEDOM), np.float32)
+    shuffled = np.empty_like(real)
+    for group in np.unique(groups):
+        shuffled[:, groups == group] = rng.permuted(real[:, groups == group], axis=1)
+    found = refine(real, left, pattern[None], steps=2).evidence[0]
+    chance = refine(shuffled, left, pattern[None], steps=12).evidence[0]
+    return bool(found > 2 * chance)
+
+
+def membership_without(
+    residuals: Residuals, modules: Fit, module: int, rows: np.ndarray, kept: np.ndarray
+) -> np.ndarray:
+    """Subsets x `rows`: whether each gene would belong to a module on only the samples `kept` (subsets x samples)."""
+    weights, block, kept = modules.loadings[module], tamed(residuals.even[rows]), kept.astype(np.float32)
+    total, lengths = weights @ residuals.even, np.sqrt(kept @ np.square(block).T) + TINY
+    products, length = (kept * total) @ block.T / lengths, (kept @ np.square(total))[:, None]
+    correlation = correlation_with_others(products, weights[rows] * lengths, length)
+    freedom = np.minimum(kept @ residuals.freedom, MOST_FREEDOM)[:, None]
+    return _log_odds(_surprise(correlation, freedom), modules.share[module], modules.slab[module]) > 0
+
+
+def activity(residuals: Residuals, groups: np.ndarray, loadings: np.ndarray) -> np.ndarray:
+    """Each module's level in each sample, as 2 x modules x samples: absolute, and relative to its genes' own noise.
+
+    The first rises with the genes' standard deviation and the second with their correlation.
+    """
+    even, freedom = residuals.even, residuals.freedom
+    seen = np.ones((len(even), 1), np.float32) if residuals.observed is None else residuals.observed
+    squares = even * even
+    everywhere = squares.sum(axis=0)
+    levels = np.empty((2, len(loadings), even.shape[1]), np.float32)
+    for module, weights in enumerate(loadings):
+        rows = np.flatnonzero(np.abs(weights) >= 0.05 * np.abs(weights).max())
+        weight, block, present = weights[rows], even[rows], seen[rows]
+        coverage = np.maximum(weight**2 @ present / (weight @ weight + TINY), 0.1)
+        level = weight @ block / coverage
+        pattern = normalise(level)
+        misfit = np.square(block - np.outer(block @ pattern, pattern)) * present
+        say = np.abs(weight) / (np.abs(weight).max() + TINY)
+        background = (everywhere - squares[rows].sum(axis=0) + misfit.sum(axis=0)).clip(0) / freedom + TINY
+        local = say @ misfit / freedom + TINY
+        counted = say @ present
+        prior = background * (local.mean() / (counted.mean() + TINY) / background.mean())
+        noise = np.sqrt((local + LOCAL_PRIOR * prior) / (counted + LOCAL_PRIOR))
+        levels[0, module] = weight @ (block * residuals.unevenness[rows][:, groups]) / coverage
+        levels[1, module] = level / noise
+    return levels

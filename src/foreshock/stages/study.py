@@ -1,0 +1,180 @@
+"""From an expression matrix to the fluctuations that every score works on."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from foreshock.errors import InputError, listing
+from foreshock.io import Expression
+from foreshock.methods.markers import unit_rows
+from foreshock.methods.moments import moment_names, moment_terms, most_variables
+from foreshock.methods.residuals import TINY, Residuals, basis_of, normalise, project_out, residuals
+from foreshock.methods.scale import detect_scale, library_sizes, to_log2
+from foreshock.stages.design import Design
+
+MOST_VALUES = 25_000_000  # held densely
+MOST_MISSING = 0.3
+RARE = 0.05  # a gene must leave its lowest value in this share of the samples
+WHOLE_TRANSCRIPTOME = 500  # from this many genes on, what moves them all alike is technical
+FEWEST_FREEDOM = 4
+MOST_MOMENTS = 2000
+DESCRIBED_SAMPLES = 200  # of a stage, for the scores that stand beside the test
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    design: Design
+    genes: pd.Index
+    values: np.ndarray
+    """Log2 expression, genes x the design's samples, with NaN where missing."""
+    terms: np.ndarray
+    residuals: Residuals
+    reference: pd.DataFrame
+    """Log2 expression of the reference samples, if any."""
+
+    def columns(self, stage: int, *, control: bool = False) -> np.ndarray:
+        """The samples of one stage and arm, or an even selection of very many."""
+        return thinned(np.flatnonzero((self.design.stage == stage) & (self.design.case != control)))
+
+    @cached_property
+    def standardised(self) -> np.ndarray:
+        """Residuals in units of each gene's usual SD."""
+        scale = np.sqrt(self.residuals.freedom.sum())
+        return normalise(self.residuals.plain) * scale
+
+
+def thinned(columns: np.ndarray) -> np.ndarray:
+    return columns[np.linspace(0, len(columns) - 1, min(len(columns), DESCRIBED_SAMPLES)).astype(int)]
+
+
+def prepare(expression: Expression, design: Design, reference: pd.Index, notes: list[str]) -> Study:
+    """Put the values on a log scale, drop the genes that cannot be used, and remove the design's effects."""
+    merged = [name for names in design.averaged.values() for name in names]
+    wanted = expression.samples.isin([*design.samples.index, *merged, *reference])
+    expression = expression if wanted.all() else expression.select(wanted)
+    logs, technical = _on_log_scale(expression.values, notes)
+    kept = _informative(logs, expression.genes, notes)
+    values = logs[kept].toarray() if hasattr(logs, "toarray") else logs[kept]
+    genes = expression.genes[kept]
+    if logs.shape[0] >= WHOLE_TRANSCRIPTOME and not technical:
+        values -= _offsets(values)
+        notes.append("Each sample's median shift over all genes was removed.")
+
+    places = expression.samples.get_indexer(design.samples.index)
+    known = pd.DataFrame(values[:, expression.samples.get_indexer(reference)], genes, reference)
+    for name, names in design.averaged.items():
+        repeats = pd.DataFrame(values[:, expression.samples.get_indexer(names)])
+        values[:, expression.samples.get_loc(name)] = repeats.mean(axis=1)
+    values = values.take(places, axis=1)
+
+    terms = design.terms([measure[places] for measure in technical])
+    basis = basis_of(terms[design.case])
+    if (freedom := len(basis) - basis.shape[1]) < FEWEST_FREEDOM:
+        raise InputError(
+            f"{len(basis)} samples leave {freedom} degrees of freedom once stages, subjects, batches and covariates "
+            f"are fitted, and {FEWEST_FREEDOM} are needed. Add samples, or leave out a covariate."
+        )
+    usable = _usable(values, design, genes, notes)
+    values = values if usable.all() else values[usable]
+    return Study(design, genes[usable], values, terms, residuals(values, terms, design.groups), known[usable])
+
+
+def expanded(study: Study, order: int, notes: list[str]) -> Study:
+    """Add, for the most variable genes, the products whose averages are their central moments up to `order`."""
+    spread = np.square(study.residuals.plain).sum(axis=1)
+    top = np.sort(np.argsort(-spread, kind="stable")[: most_variables(MOST_MOMENTS, order)])
+    factors = study.residuals.even[top] * np.sqrt(len(study.terms), dtype=np.float32)
+    products = np.array([factors[list(term)].prod(axis=0) for term in moment_terms(len(top), order)[len(top) :]])
+    names = pd.Index(moment_names(study.genes[top].tolist(), order)[len(top) :], name="gene")
+    notes.append(f"{len(names):,} moments of the {len(top)} most variable genes were searched along with the genes.")
+
+    old, centred = study.residuals, project_out(products, basis_of(study.terms))
+    everywhere = np.ones(products.shape, bool)
+    grown = replace(
+        old,
+        even=np.vstack([old.even, normalise(centred)]),
+        plain=np.vstack([old.plain, centred]),
+        observed=None if old.observed is None else np.vstack([old.observed, everywhere]),
+        unevenness=np.vstack([old.unevenness, np.tile(old.unevenness.mean(axis=0), (len(names), 1))]),
+    )
+    return replace(study, genes=study.genes.append(names), values=np.vstack([study.values, products]), residuals=grown)
+
+
+def _on_log_scale(values: Any, notes: list[str]) -> tuple[Any, list[np.ndarray]]:
+    """Log values, and the measures of depth whose effects dividing by library size does not remove."""
+    scale = detect_scale(values)
+    sizes = library_sizes(values) if scale == "counts" else None
+    logs = to_log2(values, scale, sizes=sizes, notes=notes)
+    detected = np.asarray((logs != 0).sum(axis=0)).ravel() / logs.shape[0]
+    if logs.shape[0] >= WHOLE_TRANSCRIPTOME and detected.mean() < 0.5:
+        notes.append("Most values are zero, so the share of genes detected in each sample was used as a covariate.")
+        return logs, [detected] if sizes is None else [detected, np.log(sizes)]
+    if sizes is not None:
+        notes.append("Library size was also used as a covariate, since low counts still depend on it.")
+    return logs, [] if sizes is None else [np.log(sizes)]
+
+
+def _informative(logs: Any, genes: pd.Index, notes: list[str]) -> np.ndarray:
+    """The genes that are seen often enough, and no more of them than can be held densely."""
+    size = logs.shape[1]
+    if hasattr(logs, "toarray"):
+        seen = np.asarray((logs != 0).sum(axis=1)).ravel()
+        mean = np.asarray(logs.mean(axis=1)).ravel()
+        variance = np.asarray(logs.power(2).mean(axis=1)).ravel() - mean**2
+    else:
+        seen = (logs > np.fmin.reduce(logs, axis=1, keepdims=True)).sum(axis=1)
+        variance = None
+    kept = np.flatnonzero(seen >= max(3, RARE * min(size, 1000)))
+    if len(kept) < len(genes):
+        rare = genes.delete(kept)
+        notes.append(f"{len(rare):,} genes are constant or hardly ever detected, and were left out: {listing(rare)}.")
+    if len(kept) * size > MOST_VALUES:
+        variance = np.nanvar(logs[kept], axis=1) if variance is None else variance[kept]
+        notes.append(f"The {MOST_VALUES // size:,} most variable of {len(kept):,} genes were used.")
+        kept = np.sort(kept[np.argsort(-variance, kind="stable")[: MOST_VALUES // size]])
+    _require_genes(len(kept))
+    return kept
+
+
+def _offsets(values: np.ndarray) -> np.ndarray:
+    part = values[:: 1 + len(values) // 5000]
+    shifts = pd.DataFrame(part - np.nanmean(part, axis=1, keepdims=True))
+    return shifts.median().fillna(0).to_numpy()
+
+
+def _usable(values: np.ndarray, design: Design, genes: pd.Index, notes: list[str]) -> np.ndarray:
+    """Which genes are complete enough, vary within some stage, and are no copy of an earlier one."""
+    missing = np.isnan(values)
+    gappy = missing.mean(axis=1) > MOST_MISSING
+    parts = (values[:, design.groups == group] for group in np.unique(design.groups[design.case]))
+    flat = ~gappy & ~np.any([np.fmax.reduce(part, axis=1) > np.fmin.reduce(part, axis=1) for part in parts], axis=0)
+    probes = np.random.default_rng(0).standard_normal((values.shape[1], 3)).astype(values.dtype)
+    slabs = np.array_split(values, 1 + values.size // 2**20)
+    prints = np.abs(np.vstack([unit_rows(np.nan_to_num(slab, nan=TINY)) @ probes for slab in slabs])).round(4)
+    copies = pd.DataFrame(prints).duplicated().to_numpy() & ~gappy & ~flat
+    reasons = {
+        f"miss more than {MOST_MISSING:.0%} of their values": gappy,
+        "do not vary within any stage": flat,
+        "repeat another gene's values": copies,
+    }
+    notes += [
+        f"{drop.sum():,} genes {why} and were left out: {listing(genes[drop])}."
+        for why, drop in reasons.items()
+        if drop.any()
+    ]
+    usable = ~(gappy | flat | copies)
+    _require_genes(usable.sum())
+    if gaps := missing[usable].sum():
+        notes.append(f"{gaps:,} missing values were taken to add nothing to their gene's fluctuation.")
+    return usable
+
+
+def _require_genes(count: int) -> None:
+    if count < 3:
+        raise InputError(
+            f"Only {count} genes vary and have enough values, and a module needs 3. "
+            "For one or two variables over time, use foreshock series."
+        )
