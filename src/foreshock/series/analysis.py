@@ -70,7 +70,7 @@ class Analysis:
             baseline=record.frame(np.array([model.baseline for model in models])),
             recovery=self._recovery(record, verdict),
             variables=variables,
-            **self._indicators(record, models, notes, jobs),
+            **self._indicators(record, models, verdict, notes, jobs),
             notes=tuple(notes),
             provenance=self.provenance,
         )
@@ -83,14 +83,16 @@ class Analysis:
         rates = recovery_rates(verdict.leader, verdict.slowing.route, windows) / record.step
         return pd.DataFrame(rates.T, record.times[late], ["rate", "low", "high"])
 
-    def _indicators(self, record: Record, models: list[SteadyModel], notes: list[str], jobs: Jobs) -> dict[str, Any]:
+    def _indicators(
+        self, record: Record, models: list[SteadyModel], verdict: Verdict, notes: list[str], jobs: Jobs
+    ) -> dict[str, Any]:
         settings = self.settings
         values = record.values - [model.cycles for model in models]
-        gauges = {"values": Gauge.of(record, values, settings)}
+        gauges = {"values": Gauge.of(record, values, settings, group=np.sort(verdict.members))}
         if (gauges["values"].scales != 1).any():
             notes.append("The variables differ widely in spread, so for the indicators each was divided by its own.")
         if settings.moments and settings.names():
-            gauges["moments"] = Gauge.of(record, values, settings, self._to_expand(record, models, notes))
+            gauges["moments"] = Gauge.of(record, values, settings, expand=self._to_expand(record, models, notes))
         tables = {of: gauge.table(record, values) for of, gauge in gauges.items()}
         trends = pd.DataFrame(
             {
@@ -138,8 +140,8 @@ def _describe(record: Record, models: list[SteadyModel], verdict: Verdict, notes
     if spikes.any():
         notes.append(f"The verdict leaves out isolated spikes: {spikes.sum():,} of {points.sum():,} values.")
     if any(cycles):
-        longest = listing(dict.fromkeys(max(found, key=float) for found in cycles if found), 4)
-        notes.append(f"Seasons or other fixed cycles were taken out, with periods of {longest} {record.unit}s.")
+        longest = listing(dict.fromkeys(f"{max(map(float, found)):.3g}" for found in cycles if found), 4)
+        notes.append(f"Seasons or other fixed cycles were taken out, with periods, in {record.unit}s, of {longest}.")
     if any(shifts):
         times = listing(dict.fromkeys(time for found in shifts for time in found), 4)
         notes.append(f"The verdict allows for small shifts of level at {times}.")

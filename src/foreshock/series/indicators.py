@@ -41,8 +41,19 @@ class Gauge:
     group: np.ndarray  # for the marker index
 
     @classmethod
-    def of(cls, record: Record, values: np.ndarray, settings: Settings, expand: np.ndarray | None = None) -> "Gauge":
-        """Set up for `values`, which are shaped like the record's, or for the moments of the variables `expand`."""
+    def of(
+        cls,
+        record: Record,
+        values: np.ndarray,
+        settings: Settings,
+        *,
+        expand: np.ndarray | None = None,
+        group: np.ndarray | None = None,
+    ) -> "Gauge":
+        """Set up for `values`, which are shaped like the record's, or for the moments of the variables `expand`.
+
+        Without a `group` of two or more, the marker index scores the dominant group of the whole record.
+        """
         sources, order = (np.arange(len(values)), 0) if expand is None else (expand, settings.moments)
         residuals = _residuals(_signals(values[None, sources], order, settings), settings)[0]
         n_signals, n_points = residuals.shape
@@ -56,8 +67,9 @@ class Gauge:
         scales = residuals.std(axis=1, keepdims=True) + 1e-300
         if n_signals == 1 or (not order and scales.max() < _UNLIKE_UNITS * scales.min()):
             scales = np.ones_like(scales)
-        searched = "marker_index" in names and n_signals > 2
-        group = dominant_group(residuals / scales) if searched else np.arange(n_signals)
+        if group is None or len(group) < 2:
+            searched = "marker_index" in names and n_signals > 2
+            group = dominant_group(residuals / scales) if searched else np.arange(n_signals)
         return cls(settings, names, sources, order, windows, rows, scales, group)
 
     def labels(self, record: Record) -> list[str]:

@@ -61,7 +61,7 @@ def scan_series(
         by: The columns that tell separate series apart in a long table.
         until: Use only what comes before this time, or before each series' own time in the column of this name.
         backwards: Whether larger times are earlier, as ages are. By default the time's name decides.
-        season: The length of a season in the unit of time. By default cycles are sought; False leaves them in.
+        season: The length of a season in the unit of time. By default cycles are sought; 0 leaves them in.
         log: Whether to take logarithms. By default, of the variables that are skewed like abundances.
         keep_jump: Analyse the whole record even if it holds a jump.
         alpha: The false-alarm rate, and with `by` the false discovery rate.

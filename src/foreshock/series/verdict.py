@@ -14,7 +14,7 @@ _MODE_SHARES = (0.6, 0.15, 0.05)  # of the false-alarm rate; the rest is divided
 _MEMBER = 0.55  # a member's correlation with the mode, as a share of the highest
 _MOST_HARMONICS = 6
 
-Season = float | bool | None
+Season = float | None
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Verdict:
 
 
 def fit_variables(record: Record, season: Season) -> list[SteadyModel]:
-    """The steady model of each variable. `season` is a period in the unit of time, None to look for one, or False."""
+    """Each variable's steady model. `season` is a period in the unit of time, None to seek one, or 0 for none."""
     periods = _periods(record, season)
     return [fit_steady(series, periods) for series in record.values]
 
@@ -63,10 +63,10 @@ def judge(record: Record, models: list[SteadyModel], season: Season, seed: int) 
 
 def _periods(record: Record, season: Season) -> tuple[float, ...] | None:
     """A season and its harmonics, in cells."""
-    if season is False:
-        return None
-    if season is None or season is True:
+    if season is None:
         return ()
+    if season == 0:
+        return None
     period, n_cells = season / record.step, record.values.shape[1]
     if not 1.99 <= period <= n_cells / 2:
         raise InputError(

@@ -5,10 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.ndimage import median_filter
 
-_UNUSUAL = 6.5  # in robust standard deviations of the changes over the same span
+_UNUSUAL = 4.5  # in robust standard deviations of the changes over the same span
 _ABRUPT = 3.0  # times the change over the span before
 _LARGE = 4.0  # in standard deviations of the fluctuations before it
+_LARGE_AT_END = 8.0  # with little after it, a smaller change may be the last slow swing before a transition
 _LASTING = 0.6  # the share of the change that must remain
+_SUDDEN = 8  # points; a slower change must also stand out from all the wandering before it
+_BEYOND_DRIFT = 2.5
+_CANDIDATES = 4
 
 
 class Jump(NamedTuple):
@@ -38,17 +42,18 @@ def _clearest(series: np.ndarray, span: int) -> tuple[float, Jump] | None:
     changes = levels[reach:] - levels[:-reach]
     if len(changes) < 10:
         return None
-    excess = changes - np.median(changes)
-    scores = np.abs(excess) / max(1.48 * np.median(np.abs(excess)), 0.2 * np.abs(np.diff(series)).mean(), 1e-300)
+    usual, floor = np.median(changes), 0.2 * np.abs(np.diff(series)).mean() + 1e-300
+    spread = max(1.48 * np.median(np.abs(changes - usual)), floor)
     earlier = np.r_[np.zeros(reach), changes][: len(changes)]
-    scores[np.abs(changes) < _ABRUPT * earlier * np.sign(changes)] = 0
-    for _ in range(4):
-        start = int(np.argmax(scores))
-        if scores[start] < _UNUSUAL:
-            break
-        if jump := _confirmed(series, levels[start], changes[start], start, start + reach):
-            return float(scores[start]), jump
-        scores[max(start - reach, 0) : start + reach] = 0
+    sizes = np.abs(changes - usual) * (np.abs(changes) >= _ABRUPT * earlier * np.sign(changes)) * (changes != 0)
+    for _ in range(_CANDIDATES):
+        start = int(np.argmax(sizes))
+        # A long transition widens the spread of the whole series, but not that of a long stretch before it.
+        calm = changes[: start - reach].std() if start > 4 * reach + 20 else spread
+        unusual = sizes[start] > _UNUSUAL * min(spread, max(1.3 * calm, floor))
+        if unusual and (jump := _confirmed(series, levels[start], changes[start], start, start + reach)):
+            return float(sizes[start] / spread), jump
+        sizes[max(start - reach, 0) : start + reach] = 0
     return None
 
 
@@ -60,7 +65,11 @@ def _confirmed(series: np.ndarray, level: float, change: float, start: int, stop
     if len(before) < 5 or np.quantile(after, 0.25) < _LASTING or np.quantile(before, 0.9) > 1 - _LASTING:
         return None
     time = np.arange(len(before))
-    if _LARGE * np.std(before - np.polyval(np.polyfit(time, before, 1), time)) > 1:
+    gradual, at_end = stop - start > _SUDDEN, len(after) < max(20, len(series) // 10)
+    if gradual and _BEYOND_DRIFT * progress[: start + 1].std() > 1:
+        return None
+    large = _LARGE_AT_END if gradual and at_end else _LARGE
+    if large * np.std(before - np.polyval(np.polyfit(time, before, 1), time)) > 1:
         return None
     middle = start + int(np.argmin(np.cumsum(np.r_[0, np.sign(progress[start : stop + 1] - 0.5)])))
     # Going back to the old level keeps the start of the jump from passing for slow recovery.

@@ -54,7 +54,8 @@ def routes(coefficients: np.ndarray) -> list[Route]:
     if len(real) < len(roots):
         pair = np.argsort(np.abs(roots) * (roots.imag != 0), kind="stable")[-2:]
         modulus, angle = np.abs(roots[pair[0]]), abs(np.angle(roots[pair[0]]))
-        found.append(route("hopf", pair, modulus, angle, [2 * np.cos(angle), -2 * modulus]))
+        kind = "hopf" if angle > -np.log(modulus) else "fold"  # a swing that dies before it turns is no oscillation
+        found.append(route(kind, pair, modulus, angle, [2 * np.cos(angle), -2 * modulus]))
     return found
 
 
