@@ -1,13 +1,16 @@
 "use strict";
 const PAGE_ROWS = 12;
+const UNPAGED_ROWS = 18;
 const collator = new Intl.Collator("en", { numeric: true });
 
-function formatted(value) {
+// A column of whole numbers shows no decimals; any other shows three digits.
+function formatted(value, whole) {
   if (typeof value !== "number") return value ?? "";
-  if (Number.isInteger(value)) return Math.abs(value) < 1e4 ? String(value) : value.toLocaleString("en");
   const size = Math.abs(value);
+  if (size >= 1e4) return Math.round(value).toLocaleString("en");
+  if (whole || value === 0) return String(value);
   if (size < 1e-3) return value.toExponential(1);
-  return size >= 100 ? value.toFixed(size < 1e4 ? 2 : 0) : value.toPrecision(3);
+  return size >= 100 ? value.toFixed(size < 1e3 ? 1 : 2) : value.toPrecision(3);
 }
 
 // As in the result's own TSV files, an apostrophe keeps a spreadsheet from running text as a formula.
@@ -29,19 +32,21 @@ function setUpTable(box) {
   const part = (selector) => box.querySelector(selector);
   const { columns, rows, cut } = JSON.parse(part("script").textContent);
   const numeric = columns.map((_, i) => rows.some((row) => typeof row[i] === "number"));
+  const whole = columns.map((_, i) => rows.every((row) => typeof row[i] !== "number" || Number.isInteger(row[i])));
+  const step = rows.length > UNPAGED_ROWS ? PAGE_ROWS : UNPAGED_ROWS;
   let found = rows;
   let first = 0;
 
   function show() {
     part("tbody").replaceChildren();
-    for (const row of found.slice(first, first + PAGE_ROWS)) {
+    for (const row of found.slice(first, first + step)) {
       const line = part("tbody").insertRow();
       row.forEach((value, i) => {
-        Object.assign(line.insertCell(), { textContent: formatted(value), title: value ?? "", className: numeric[i] ? "number" : "" });
+        Object.assign(line.insertCell(), { textContent: formatted(value, whole[i]), title: value ?? "", className: numeric[i] ? "number" : "" });
       });
     }
-    const last = Math.min(first + PAGE_ROWS, found.length);
-    const paged = found.length > PAGE_ROWS;
+    const last = Math.min(first + step, found.length);
+    const paged = found.length > step;
     const count = paged ? `Rows ${first + 1} to ${last} of ${found.length.toLocaleString("en")}.` : found.length ? "" : "No row matches.";
     part(".count").textContent = `${count} ${cut}`;
     part(".pages").hidden = !paged;
@@ -71,11 +76,11 @@ function setUpTable(box) {
   columns.forEach((name, i) => {
     const heading = headings.appendChild(document.createElement("th"));
     heading.className = numeric[i] ? "number" : "";
-    Object.assign(heading.appendChild(document.createElement("button")), { textContent: name, onclick: () => sort(i, heading) });
+    Object.assign(heading.appendChild(document.createElement("button")), { textContent: name.replaceAll("_", "_\u200b"), onclick: () => sort(i, heading) });
   });
   part("input").oninput = search;
-  part(".previous").onclick = () => { first -= PAGE_ROWS; show(); };
-  part(".next").onclick = () => { first += PAGE_ROWS; show(); };
+  part(".previous").onclick = () => { first -= step; show(); };
+  part(".next").onclick = () => { first += step; show(); };
   part(".download").onclick = () => download(part("h3").textContent, [columns, ...found]);
   show();
 }
