@@ -1,9 +1,8 @@
 """Cut a delimited file or a spreadsheet into named columns of text, before any meaning is given to them."""
 
-import csv
 import re
-from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from os import PathLike
 
 import numpy as np
@@ -14,14 +13,13 @@ import pyarrow.csv
 
 from foreshock.errors import InputError
 from foreshock.io.files import extension, read_text, unpacked
-from foreshock.io.labels import tidy
+from foreshock.io.header import Header, find_header
 from foreshock.io.limits import check_table, check_unpacked
 from foreshock.io.workbook import workbook_text
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
-_TOP_ROWS = 60
-_FIGURES = re.compile(r"[-+]?[.,]?\d[-+\d.,:/ eET]*")  # A number or a date.
+_TEXT_COLUMNS = 8  # Of a matrix, these are read as text whatever they hold, since identifiers come first.
 
 
 def is_text_file(path: str | PathLike[str]) -> bool:
@@ -46,35 +44,36 @@ def read_cells(
 
 
 def split_cells(
-    text: str, notes: list[str], *, delimiter: str | None = None, header: bool = True, first_row: int = 1
+    text: str,
+    notes: list[str],
+    *,
+    delimiter: str | None = None,
+    header: bool = True,
+    first_row: int = 1,
+    matrix: bool = False,
 ) -> pd.DataFrame:
-    """What `read_cells` gives, for text whose first line is row `first_row` of its file."""
-    lines = _top_lines(text)
-    delimiter = delimiter or _delimiter(lines)
-    check_table(1, max(line.count(delimiter) for line in lines) + 1)
-    try:
-        top = [[tidy(cell) for cell in row] for row in csv.reader(lines, delimiter=delimiter)]
-    except csv.Error:
-        raise InputError("it is not a table, or a quotation mark near its top is never closed.") from None
-    start, width = _locate(top)
-    if titles := [row for row in top[:start] if any(row) and not row[0].startswith("#")]:
-        notes.append(
-            f"{len(titles)} title rows above the table were skipped, from '{' '.join(titles[0]).strip()[:60]}'."
-        )
-    names = [f"column {number + 1}" for number in range(width)]
-    if header and not _is_data(top[start]):
-        names = _names(top[start], top[start + 1 :], width)
-        start += 1
-    check_table(text.count("\n") or text.count("\r"), width)
-    table, rows = _parse(text, delimiter, start, width, first_row)
-    return _frame(table, names, rows)
+    """What `read_cells` gives, for text whose first line is row `first_row` of its file.
+
+    For speed, the later columns of a `matrix` come as floats if they hold nothing but plain numbers.
+    """
+    top = find_header(text, delimiter, notes, named=header)
+    check_table(text.count("\n") or text.count("\r"), len(top.names))
+    data = text.encode() if text.endswith("\n") else f"{text}\n".encode()
+    if matrix:
+        with suppress(pa.ArrowInvalid):  # Read as text, the odd cell is either understood or named.
+            return _frame(*_parse(data, top, first_row, *_number_columns(top)), top.names)
+    return _frame(*_parse(data, top, first_row, set(), "."), top.names)
 
 
 def stream_cells(
-    path: str | PathLike[str], delimiter: str, types: dict[str, pa.DataType], names: list[str] | None = None
+    path: str | PathLike[str],
+    delimiter: str,
+    types: dict[str, pa.DataType],
+    notes: list[str],
+    names: list[str] | None = None,
 ) -> Iterator[pa.RecordBatch]:
     """The columns in `types`, some rows at a time, from a large file in a strict format. `names` replaces a header."""
-    with unpacked(path) as stream:
+    with unpacked(path, notes) as stream:
         yield from pyarrow.csv.open_csv(
             stream,
             pyarrow.csv.ReadOptions(column_names=names, block_size=2**22, use_threads=False),
@@ -87,54 +86,20 @@ def stream_cells(
         )
 
 
-def _top_lines(text: str) -> list[str]:
-    found = re.finditer(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
-    return [line.group() for line, _ in zip(found, range(_TOP_ROWS), strict=False)]
+def _number_columns(top: Header) -> tuple[set[int], str]:
+    """The places of the columns that start with numbers, and their decimal mark."""
+    rows = [row for row in top.first_rows if len(row) == len(top.names) and any(row)][:3]
+    later = range(_TEXT_COLUMNS, len(top.names))
+    places = {
+        at for at in later if top.names[at] and all(re.match(r"[-+]?[.,]?\d|(NA|NaN|null)?$", row[at]) for row in rows)
+    }
+    commas = any(re.search(r"^-?0,|,\d\d?$|,\d{4}", row[at]) for row in rows for at in places)
+    return places, "," if commas else "."
 
 
-def _delimiter(lines: list[str]) -> str:
-    from clevercsv import Detector
-
-    rows = [line.rstrip("\r\n") for line in lines if line.strip() and not line.startswith("#")]
-    longest = max(map(len, rows), default=1)
-    sample = "\n".join(rows[-max(2, 20_000 // longest) :])
-    dialect = Detector().detect(sample, delimiters=["\t", ",", ";", " ", "|"])
-    if dialect is None:
-        raise InputError("its columns cannot be told apart. Separate them with tabs or commas, the same in every row.")
-    return dialect.delimiter or "\t"
-
-
-def _locate(top: list[list[str]]) -> tuple[int, int]:
-    """The first row of the table, past titles and comments, and its number of fields."""
-    filled = [row for row in top if any(row)]
-    if not filled:
-        raise InputError("there is no table in its first rows. Put the column names at the top.")
-    body = [row for row in filled if not row[0].startswith("#")] or filled
-    width = Counter(len(row) for row in reversed(body)).most_common(1)[0][0]
-    used = int(np.median([sum(map(bool, row)) for row in body if len(row) == width]))
-    for number, row in enumerate(top):
-        count = sum(map(bool, row))
-        if count and (len(row) == width or not row[0].startswith("#")) and 2 * (count + (not row[0])) > used:
-            return number, width
-    return top.index(body[0]), width
-
-
-def _is_data(row: list[str]) -> bool:
-    """Whether a first row holds only figures, other than the 0, 1, 2 that pandas gives unnamed columns."""
-    return all(map(_FIGURES.fullmatch, row)) and row != [str(number) for number in range(len(row))]
-
-
-def _names(header: list[str], below: list[list[str]], width: int) -> list[str]:
-    """One name for each field. R's `write.table` leaves out the first."""
-    if len(header) == width - 1 and any(row[-1] for row in below if len(row) == width):
-        return ["", *header]
-    if any(header[width:]) or (len(header) < width and any(any(row[len(header) :]) for row in below)):
-        raise InputError(f"the header has {len(header)} fields, but the rows have {width}. Give each column one name.")
-    return [header[0].lstrip("# ") or header[0], *header[1:], *[""] * width][:width]
-
-
-def _parse(text: str, delimiter: str, skip: int, width: int, first_row: int) -> tuple[pa.Table, np.ndarray]:
-    """The rows after the first `skip`, and their numbers in the file."""
+def _parse(data: bytes, top: Header, first_row: int, numbers: set[int], decimal: str) -> tuple[pa.Table, np.ndarray]:
+    """The rows below the header, and their numbers in the file."""
+    delimiter, skip, width = top.delimiter, top.skip, len(top.names)
     passed_over: list[int] = []
     ragged: list[pyarrow.csv.InvalidRow] = []
 
@@ -145,17 +110,18 @@ def _parse(text: str, delimiter: str, skip: int, width: int, first_row: int) -> 
         passed_over.append(row.number - skip - 1)
         return "skip"
 
-    names = [str(number) for number in range(width)]
+    block = max(2**22, 4_000 * width)  # Small enough for the cache, large enough for some hundreds of rows.
+    types = {str(at): pa.float64() if at in numbers else pa.string() for at in range(width)}
     try:
         table = pyarrow.csv.read_csv(
-            pa.BufferReader(f"{text}\n".encode()),
+            pa.BufferReader(data),
             pyarrow.csv.ReadOptions(
-                column_names=names, skip_rows_after_names=skip, use_threads=False, block_size=2**26
+                column_names=list(types), skip_rows_after_names=skip, use_threads=False, block_size=block
             ),
             pyarrow.csv.ParseOptions(
                 delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=odd_row
             ),
-            pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+            pyarrow.csv.ConvertOptions(column_types=types, decimal_point=decimal, check_utf8=False),
         )
     except pa.ArrowInvalid:
         if not ragged:
@@ -167,27 +133,31 @@ def _parse(text: str, delimiter: str, skip: int, width: int, first_row: int) -> 
             f"{row.text[:60]!r}. {cause}; mend that row or export the table again."
         ) from None
     rows = np.delete(np.arange(len(table) + len(passed_over)), passed_over) + skip + first_row
-    if len(table) and table.columns[-1][-1].as_py().endswith("\n"):  # The line end added above is inside a cell.
+    if len(table) and str(table.column(width - 1)[-1].as_py()).endswith("\n") and not data[-4:].rstrip().endswith(b'"'):
         raise InputError(f"row {rows[-1]} opens a quotation mark that is never closed. Close it or delete it.")
     return table, rows
 
 
-def _frame(table: pa.Table, names: list[str], rows: np.ndarray) -> pd.DataFrame:
-    columns = [pc.utf8_trim(column, " \t\xa0") for column in table.columns]
+def _frame(table: pa.Table, rows: np.ndarray, names: list[str]) -> pd.DataFrame:
+    """The table with its text trimmed, without empty rows or nameless empty columns."""
+    columns = [pc.utf8_trim(column, " \t\xa0") if column.type == pa.string() else column for column in table.columns]
     empty = np.arange(len(table))
     for column in columns:
         if len(empty):
-            empty = empty[pc.equal(column.take(empty), "").to_numpy()]
-    kept = np.delete(np.arange(len(table)), empty)
-    if not len(kept):
+            empty = empty[_is_empty(column.take(empty)).to_numpy()]
+    if len(empty) == len(table):
         raise InputError("it has column names but no rows of data. Export the table again.")
-    # A slice is free, and most files have empty rows only at the end.
-    select = slice(len(kept)) if kept[-1] == len(kept) - 1 else kept
-    used = [at for at, name in enumerate(names) if name or pc.any(pc.not_equal(columns[at], "")).as_py()]
-    arrays = {at: pd.arrays.ArrowExtensionArray(columns[at])[select] for at in used}
-    frame = pd.DataFrame(arrays, index=pd.Index(rows[kept], name="row"), copy=False)
-    frame.columns = pd.Index([names[at] for at in used])
+    used = [at for at, name in enumerate(names) if name or not pc.all(_is_empty(columns[at])).as_py()]
+    table = pa.table({str(at): columns[at] for at in used})
+    kept = np.delete(np.arange(len(table)), empty)
+    table = table.take(kept) if len(empty) else table
+    frame = table.to_pandas(types_mapper={pa.string(): pd.ArrowDtype(pa.string())}.get, use_threads=False)
+    frame.index, frame.columns = pd.Index(rows[kept], name="row"), pd.Index([names[at] for at in used])
     return frame
+
+
+def _is_empty(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    return pc.equal(column, "") if column.type == pa.string() else column.is_null()
 
 
 def _read_parquet(path: str | PathLike[str]) -> pd.DataFrame:

@@ -3,13 +3,12 @@
 import os
 import re
 import time
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote
 
 from foreshock.errors import InputError, suggestion
-from foreshock.io.files import read_text, reading, unpacked
+from foreshock.io.files import check_whole, read_text, reading
 from foreshock.io.geo import has_empty_table, header_values
 from foreshock.parallel import tracked
 from foreshock.staging import staged_file
@@ -101,11 +100,12 @@ def _companions(server: "_Server", accession: str, study: Path, notes: list[str]
         return tables
     for platform in header_values(text, "Sample_platform_id") + header_values(text, "dataset_platform"):
         if re.fullmatch(r"GPL\d+", platform):
-            with suppress(InputError):
+            try:
                 return [_platform(server, platform)]
-            notes.append(
-                f"GEO has no annotation file for {platform}. Save the full table from its page for --platform."
-            )
+            except InputError:
+                notes.append(f"GEO has no annotation file for {platform}. Save the table on its page for --platform.")
+            except ConnectionError as error:  # The study is of use without it.
+                notes.append(str(error))
     return []
 
 
@@ -129,7 +129,11 @@ class _Server:
                 return target
             except (requests.RequestException, ConnectionError) as error:
                 failure = error
-        reason = str(failure) if isinstance(failure, ConnectionError | requests.HTTPError) else type(failure).__name__
+        reason = (
+            str(failure).partition(" for url")[0]
+            if isinstance(failure, ConnectionError | requests.HTTPError)
+            else type(failure).__name__
+        )
         raise ConnectionError(
             f"{url} could not be downloaded in {len(PAUSE_SECONDS) + 1} attempts ({reason}). "
             "Check the connection and try again; files that were finished are kept."
@@ -149,6 +153,6 @@ def _download(url: str, target: Path) -> None:
                 file.writelines(tracked(response.iter_content(_CHUNK), target.name, chunks or None))
             try:  # A server may hang up early without having promised a length.
                 with reading(staging, target.name):
-                    unpacked(staging, limited=False).close()
+                    check_whole(staging, [], limited=False)
             except InputError:
                 raise ConnectionError("the file arrived damaged or cut short") from None

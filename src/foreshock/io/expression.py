@@ -66,7 +66,7 @@ def _load(source: Any, sheet: Sheet | None, layer: str | None, notes: list[str])
         return from_geo(text, notes)
     if is_gct(text):
         return from_gct(text, notes)
-    cells = split_cells(text, notes)
+    cells = split_cells(text, notes, matrix=True)
     del text
     return from_table(cells, sheet, own_index=False, notes=notes)
 

@@ -1,9 +1,7 @@
 """Open files: unpack, decode, and put the file's name on whatever goes wrong."""
 
-import lzma
 import os
 import zipfile
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -17,7 +15,11 @@ from xopen import xopen
 from foreshock.errors import InputError
 from foreshock.io.limits import check_unpacked
 
-_DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, UnicodeDecodeError, pa.ArrowInvalid)
+EMPTY = "it is empty. Download or export it again."
+
+_DAMAGE = (OSError, zipfile.BadZipFile, UnicodeDecodeError, pa.ArrowException)
+# A table has too few words to choose among more.
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp1251")
 
 
 def is_path(source: Any) -> TypeGuard[str | os.PathLike[str]]:
@@ -50,37 +52,51 @@ def reading(source: Any, role: str) -> Iterator[None]:
         raise InputError(f"{name}: it is damaged or cut short ({error}). Download or export it again.") from None
 
 
+def _blocks(path: str | os.PathLike[str], size: int) -> Iterator[bytes]:
+    try:
+        with xopen(path, "rb", threads=0) as stream:
+            while block := stream.read(size):
+                yield block
+    except (OSError, MemoryError):
+        raise
+    except Exception as error:  # Each kind of compression has an error class of its own.
+        raise OSError(error) from None
+
+
 def peek(path: str | os.PathLike[str]) -> bytes:
     """The first bytes of a file, unpacked."""
-    with xopen(path, "rb", threads=0) as stream:
-        return stream.read(4096)
+    return next(_blocks(path, 4096), b"")
 
 
-def unpacked(path: str | os.PathLike[str], *, limited: bool = True) -> IO[bytes]:
-    """The file's bytes as a stream. A first pass, in constant memory, shows that it is whole and within the limit."""
-    size = 0
-    with xopen(path, "rb", threads=0) as stream:
-        while block := stream.read(2**20):
-            size += len(block)
-            if limited:
-                check_unpacked(size)
+def check_whole(path: str | os.PathLike[str], notes: list[str], *, limited: bool = True) -> None:
+    """Unpack a text file in constant memory, to see that it is whole and within the limit."""
+    size, block = 0, b""
+    for block in _blocks(path, 2**20):
+        size += len(block)
+        if limited:
+            check_unpacked(size)
     if not size:
-        raise InputError("it is empty. Download or export it again.")
+        raise InputError(EMPTY)
+    if not block.rstrip(b"\0").endswith((b"\n", b"\r")):
+        notes.append(f"{Path(path).name} has no final line end. If it was cut short, its last row is incomplete.")
+
+
+def unpacked(path: str | os.PathLike[str], notes: list[str]) -> IO[bytes]:
+    """The bytes of a text file as a stream, once it is known to be whole."""
+    check_whole(path, notes)
     return xopen(path, "rb", threads=0)
 
 
 def read_text(path: str | os.PathLike[str], notes: list[str]) -> str:
     """The whole text of a file."""
-    with unpacked(path) as stream:
+    with unpacked(path, notes) as stream:
         data = stream.read()
-    guess = chardet.detect(data, max_bytes=len(data), encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
-    if not (encoding := guess["encoding"]):
-        raise InputError("it is not text. Unpack it if it is an archive, or export the table as CSV.")
-    if not encoding.lower().startswith("utf") and not data.isascii():
+    encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
+    if not encoding:
+        raise InputError("it is not text in a known encoding. Unpack it if it is an archive, or save it as UTF-8.")
+    if not encoding.lower().startswith(("utf", "ascii")):
         notes.append(f"{Path(path).name} was read as {encoding}; if its letters look wrong, save it as UTF-8.")
     text = data.decode(encoding).replace("\0", "")
     if not text or text.isspace():
-        raise InputError("it is empty. Download or export it again.")
-    if not text.endswith(("\n", "\r")):
-        notes.append(f"{Path(path).name} has no final line end. If it was cut short, its last value is incomplete.")
+        raise InputError(EMPTY)
     return text

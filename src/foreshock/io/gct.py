@@ -22,7 +22,7 @@ def from_gct(text: str, notes: list[str]) -> Expression:
     if not (top := re.match(r"#1\.[23]\s+(\d+)\t(\d+)(?:\t(\d+)\t(\d+))?[\t ]*(\r\n|\r|\n)", text)):
         raise InputError("its second line should give the numbers of genes and samples, as a GCT file's does.")
     genes, samples, gene_fields, sample_fields = int(top[1]), int(top[2]), int(top[3] or 1), int(top[4] or 0)
-    cells = split_cells(text[top.end() :], notes, delimiter="\t", first_row=3)
+    cells = split_cells(text[top.end() :], notes, delimiter="\t", first_row=3, matrix=not sample_fields)
     found = len(cells) - sample_fields, cells.shape[1] - gene_fields - 1
     if found != (genes, samples):
         raise InputError(

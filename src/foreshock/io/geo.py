@@ -52,6 +52,8 @@ def from_geo(text: str, notes: list[str]) -> Expression:
 
 def geo_sheet(text: str) -> pd.DataFrame:
     """What a series matrix or a data set says about its samples, as text, indexed by accession."""
+    if not re.search(r"!\w+_table_end", text[-1000:]):
+        raise InputError("it is cut short: it does not close with the end of a table. Download it again.")
     header = re.split(r"!\w+_table_begin", text, maxsplit=1)[0]
     columns = _subsets(header) if "^SUBSET" in header else _characteristics(header)
     if not columns:
@@ -99,9 +101,11 @@ def _subsets(header: str) -> dict[str, dict[str, str]]:
 def _table(text: str, kind: str, notes: list[str]) -> pd.DataFrame:
     begin, end = (text.find(f"!{kind}_table_{mark}") for mark in ("begin", "end"))
     if begin < 0 or end < 0:
-        raise InputError(f"it is cut short: the line !{kind}_table_end is missing. Download it again.")
+        raise InputError(f"it has no whole {kind} table. If it is the right file, it was cut short: download it again.")
     start = text.index("\n", begin) + 1
-    return split_cells(text[start:end], notes, delimiter="\t", first_row=text.count("\n", 0, start) + 1)
+    return split_cells(
+        text[start:end], notes, delimiter="\t", first_row=text.count("\n", 0, start) + 1, matrix=kind != "platform"
+    )
 
 
 def by_gene(expression: Expression, platform: Any, notes: list[str]) -> Expression:

@@ -52,6 +52,8 @@ def _kind_of_table(path: Path) -> str:
     if words[0] in SAMPLE_COLUMNS and not has_genes:
         return "samples" if numeric.sum() < 10 or numeric.mean() < 0.7 else "expression"
     first = cells.iloc[:, 0]
+    if len(words) in (2, 3) and not numeric[:2].any() and {cells.columns[1], *cells.iloc[:, 1]} & {*first}:
+        return "network"
     has_time = named(cells.columns, TIME_WORDS) is not None or holds_dates(first)
     if not has_genes and (numeric[0] or holds_dates(first) or (has_time and not first.is_unique)) and numeric.any():
         return "series"

@@ -39,6 +39,8 @@ def read_network(
     with reading(source, "The network"):
         if is_path(source) and is_string_file(Path(source)):
             links = _read_string(Path(source), genes, STRING_MIN_SCORE if min_score is None else min_score, notes)
+        elif is_path(source) and extension(source) == ".sif":
+            links = _read_edges(_sif_pairs(read_text(source, notes)), min_score, notes)
         else:
             links = _read_edges(list(source.edges()) if hasattr(source, "edges") else source, min_score, notes)
         codes, labels = pd.factorize(pd.concat([links["gene1"], links["gene2"]]), use_na_sentinel=False)
@@ -70,9 +72,8 @@ def _read_edges(source: Any, min_score: float | None, notes: list[str]) -> pd.Da
     score = named(table.columns, _SCORES)
     if ends is None:
         text = list(table.columns[~numeric_columns(table)])
-        is_sif = is_path(source) and extension(source) == ".sif" and table.shape[1] > 2
-        ends = list(table.columns[[0, 2]] if is_sif else text[:2] if len(text) > 1 else table.columns[:2])
-        if score is None and table.shape[1] == 3 and not is_sif:
+        ends = text[:2] if len(text) > 1 else list(table.columns[:2])
+        if score is None and table.shape[1] == 3:
             score = next((name for name in table.columns if name not in ends + text), None)
             if score is not None and not holds_numbers(table[score].iloc[:1]):
                 table = table.iloc[1:]  # A header in words of the user's own.
@@ -89,6 +90,12 @@ def _read_edges(source: Any, min_score: float | None, notes: list[str]) -> pd.Da
     return links[strong]
 
 
+def _sif_pairs(text: str) -> list[tuple[str, str]]:
+    """A row holds a gene, the kind of link, and any number of partners."""
+    rows = [line.split("\t" if "\t" in text else None) for line in text.splitlines()]
+    return [(row[0], partner) for row in rows for partner in row[2:]]
+
+
 def is_string_file(path: Path) -> bool:
     """Whether a file is one of STRING's own lists of links."""
     if not is_text_file(path):
@@ -99,7 +106,7 @@ def is_string_file(path: Path) -> bool:
 def _read_string(path: Path, genes: Any, min_score: float, notes: list[str]) -> pd.DataFrame:
     """Stream the links, of which most are too weak to keep, and name their proteins."""
     types = {"protein1": pa.string(), "protein2": pa.string(), "combined_score": pa.int16()}
-    batches = stream_cells(path, " ", types)
+    batches = stream_cells(path, " ", types, notes)
     strong = pa.Table.from_batches(batch.filter(pc.field("combined_score") >= min_score) for batch in batches)
     if not len(strong):
         raise InputError(f"no link has a score of {min_score:g}. STRING's scores run from 150 to 999.")

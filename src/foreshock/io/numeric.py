@@ -40,9 +40,10 @@ def to_numbers(frame: pd.DataFrame, *, whole: bool = False) -> np.ndarray:
     if not is_text.any():
         return np.array(frame.to_numpy(float, na_value=np.nan), order="C")
     values = np.empty(frame.shape)
-    if not is_text.all():
-        values[:, ~is_text] = to_numbers(frame.loc[:, ~is_text])
-        frame = frame.loc[:, is_text]
+    places = np.flatnonzero(~is_text)
+    for some in np.split(places, range(128, len(places), 128)):  # A few at a time, to hold no second copy.
+        values[:, some] = frame.iloc[:, some].to_numpy(float, na_value=np.nan)
+    frame = frame.loc[:, is_text]
     cells = pa.chunked_array([chunk for _, column in frame.items() for chunk in _chunks(column)])
     if whole:
         grouped = pc.match_substring_regex(cells, _GROUPED.format(",.", " "))

@@ -36,7 +36,7 @@ def read_positions(source: Any, genes: Any = None, *, notes: list[str] | None = 
     notes = [] if notes is None else notes
     with reading(source, "The position table"):
         is_gtf = is_path(source) and extension(source) in GTF_EXTENSIONS
-        given = _read_gtf(source) if is_gtf else _read_table(source, notes)
+        given = _read_gtf(source, notes) if is_gtf else _read_table(source, notes)
         table = with_places(given)
         aliases = [name for name in table.columns if keyword(name) in GENE_COLUMNS]
         if not aliases or "chromosome" not in table or "position" not in table:
@@ -122,7 +122,7 @@ def _read_table(source: Any, notes: list[str]) -> pd.DataFrame:
     return table if named(table.columns, GENE_COLUMNS) else table.rename(columns={"": "gene"})
 
 
-def _read_gtf(path: str | PathLike[str]) -> pd.DataFrame:
+def _read_gtf(path: str | PathLike[str], notes: list[str]) -> pd.DataFrame:
     """Stream the file, which is mostly exons, and keep the extent of each gene."""
     fields = ["chromosome", "source", "feature", "start", "end", "score", "strand", "frame", "attributes"]
     types = dict.fromkeys(("chromosome", "feature", "attributes"), pa.string()) | {
@@ -130,7 +130,7 @@ def _read_gtf(path: str | PathLike[str]) -> pd.DataFrame:
         "end": pa.int64(),
     }
     genes, parts = [], []
-    for batch in stream_cells(path, "\t", types, fields):
+    for batch in stream_cells(path, "\t", types, notes, fields):
         if len(rows := batch.filter(pc.match_substring_regex(batch["feature"], "gene$"))):
             genes.append(_extents(rows))
         elif not genes:  # UCSC's files have no rows for whole genes.

@@ -8,7 +8,7 @@ import pandas as pd
 
 from foreshock.errors import InputError, listing, suggestion
 from foreshock.io.cells import split_cells
-from foreshock.io.files import read_text, unpacked
+from foreshock.io.files import check_whole, read_text
 from foreshock.io.limits import check_dense
 from foreshock.io.matrix import Expression
 from foreshock.io.stores import StoredMatrix, genes_by_samples, open_store
@@ -37,8 +37,16 @@ def from_store(path: Path, layer: str | None, notes: list[str]) -> Expression:
         if "obs" not in store or "encoding-type" not in store["obs"].attrs:
             raise InputError("it is not in AnnData's current layout. Open it with anndata and write it again.")
         key = _choose("X" in store, list(store.get("layers", [])), "raw/X" in store, layer, notes)
+        _check_chunks(store[key])
         obs, var = read_elem(store["obs"]), read_elem(store["raw/var" if key == "raw/X" else "var"])
     return Expression(StoredMatrix(path.resolve(), key, np.arange(len(obs))), var, obs)
+
+
+def _check_chunks(matrix: Any) -> None:
+    """zarr reads a missing chunk as zeros, but no chunk of a sparse matrix is all zeros."""
+    for name, part in matrix.arrays() if hasattr(matrix, "arrays") else []:
+        if part.size and part.nchunks_initialized < part.nchunks:
+            raise InputError(f"it is cut short: chunks of {matrix.path}/{name} are missing. Copy it again.")
 
 
 def _choose(has_x: bool, layers: list[str], has_raw: bool, layer: str | None, notes: list[str]) -> str:
@@ -67,17 +75,16 @@ def from_10x(folder: Path, notes: list[str], prefix: str = "") -> Expression:
         split_cells(read_text(_member(folder, prefix, *names), notes), [], delimiter="\t", header=False).astype(object)
         for names in (("features.tsv", "genes.tsv"), ("barcodes.tsv",))
     )
+    check_whole(path, notes)
     try:
-        with unpacked(path) as stream:
-            rows, columns, entries, *_ = mminfo(stream)
+        rows, columns, entries, *_ = mminfo(path)
         if (rows, columns) != (len(features), len(barcodes)):
             raise InputError(
                 f"{path.name} is {rows:,} x {columns:,}, but there are {len(features):,} features and "
                 f"{len(barcodes):,} barcodes. Take all three files from the same run."
             )
         check_dense(1, entries)
-        with unpacked(path) as stream:
-            matrix = mmread(stream)
+        matrix = mmread(path)
     except InputError:
         raise
     except ValueError as error:

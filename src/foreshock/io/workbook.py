@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 
 from foreshock.errors import InputError, listing
+from foreshock.io.files import EMPTY, extension
 from foreshock.io.limits import check_table, check_unpacked
 
 
@@ -18,20 +19,22 @@ def workbook_text(path: str | PathLike[str], prefer: str, notes: list[str]) -> s
     if zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             check_unpacked(sum(member.file_size for member in archive.infolist()))
+    has_merges = extension(path) != ".ods"
     try:
         with CalamineWorkbook.from_path(Path(path)) as book:
             names = book.sheet_names
             preferred = [name for name in names if re.search(prefer, name, re.IGNORECASE)]
-            sheet = max(map(book.get_sheet_by_name, preferred or names), key=lambda sheet: sheet.height * sheet.width)
+            sheets = (book.get_sheet_by_name(name, load_merged_cells=has_merges) for name in preferred or names)
+            sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
             check_table(sheet.height, sheet.width)
             rows = sheet.to_python(skip_empty_area=False)
     except CalamineError as error:
         raise InputError(f"it cannot be read as a workbook ({error}). Save it again as xlsx or CSV.") from None
     if not rows:
-        raise InputError("it is empty. Download or export it again.")
+        raise InputError(EMPTY)
     if len(names) > 1:
         notes.append(f"Of the sheets in {Path(path).name} ({listing(names)}), '{sheet.name}' was read.")
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or []:
+    for (top, left), (bottom, _) in (has_merges and sheet.merged_cell_ranges) or []:
         for row in rows[top + 1 : bottom + 1]:  # A label merged down several rows belongs to each.
             row[left : left + 1] = rows[top][left : left + 1]
     text = io.StringIO()

@@ -1,0 +1,86 @@
+"""Time series and their times."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from foreshock.errors import InputError
+from foreshock.io import parse_time, read_series
+
+
+def from_text(folder, text, **options):
+    (folder / "a.csv").write_text(text)
+    return read_series(folder / "a.csv", **options)
+
+
+FORMS = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%Y/%m/%d", "%d %b %Y", "%Y%m%d", "%m/%d/%y", "%d-%b-%y"]
+
+
+@given(form=st.sampled_from([*FORMS, "%Y-%m-%dT%H:%M:%SZ", "%d/%m/%Y %H:%M"]), start=st.integers(0, 9000))
+def test_dates_are_read_in_any_one_format(tmp_path_factory, form, start):
+    dates = pd.date_range(pd.Timestamp("1990-01-01") + pd.Timedelta(days=start), periods=20)
+    text = "x,Date\n" + "".join(f"1.5,{date:{form}}\n" for date in dates)
+    assert list(from_text(tmp_path_factory.mktemp("series"), text).index) == list(dates)
+
+
+@pytest.mark.parametrize(
+    ("text", "times"),
+    [
+        ("Age (kyr);x\n30,5;1\n20;2\n20;3\n", [30.5, 20, 20]),
+        ("Beat number,x\n0,1\n1,2\n2,3\n", [0, 1, 2]),
+        ("x\n1\n2\n3\n", [0, 1, 2]),
+        ("1\n2\n3\n", [0, 1, 2]),
+        ("2001.5 1\n2002.5 2\n2003.5 3\n", [2001.5, 2002.5, 2003.5]),
+        (",time,x\n0,5,1\n1,7,2\n2,,9\n3,8,3\n", [5, 7, 8]),
+        ("date,x\n39706,1\n39707,2\n39708,3\nTotal,6\n", pd.date_range("2008-09-15", periods=3)),
+        ("year,month,x\n2008,11,1\n2008,12,2\n2009,1,3\n", pd.date_range("2008-11", periods=3, freq="MS")),
+        ("Year,Month,x\n2008,Nov,1\n2008,Dec,2\n2009,Jan,3\n", pd.date_range("2008-11", periods=3, freq="MS")),
+        ("month,x\n2008-11,1\n2008-12,2\n2009-01,3\n", pd.date_range("2008-11", periods=3, freq="MS")),
+    ],
+)
+def test_the_time_is_found(tmp_path, text, times):
+    series = from_text(tmp_path, text)
+    assert list(series.index) == list(times)
+    assert series.to_numpy().tolist() == [[1], [2], [3]]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("date,x\n01/02/2024,1\n01/03/2024,2\n", {}, "row 2, .* day or the month first"),
+        ("date,x\n2024-01-30,1\n2024-02-30,2\n", {}, "row 3, .*'2024-02-30' is not a date"),
+        ("date,x\n2024-01-30,1\n", {"time": "dat"}, "Did you mean 'date'"),
+        ("time,x\n1,<0.1\n2,<0.1\n3,0.5\n", {}, "row 2, column 'x': '<0.1' is not a number"),
+        ("time,x\n1,low\n2,high\n", {}, "only text in x"),
+        ("when,x\nearly,1\nlate,2\n", {"time": "when"}, "which is no time"),
+    ],
+)
+def test_refusals(tmp_path, text, options, message):
+    with pytest.raises(InputError, match=message):
+        from_text(tmp_path, text, **options)
+
+
+def test_a_long_table_keeps_its_keys(tmp_path):
+    series = from_text(tmp_path, "t,Lake,id,x,y\n1,Erie,7,1.5,0\n1,erie ,8,,0\n", by=["lake", "id"], values="X")
+    assert series.fillna(0).to_dict("list") == {"Lake": ["Erie", "Erie"], "id": [7, 8], "x": [1.5, 0]}
+
+
+def test_objects_in_memory():
+    dates = pd.date_range("2020-01-01", periods=3, tz="UTC")
+    assert list(read_series(pd.Series([1, 2, 3], dates)).index) == list(dates.tz_localize(None))
+    assert read_series(np.ones((5, 2))).shape == (5, 2)
+    frame = pd.DataFrame({"time": [5, 7], "x": [1.5, np.inf]})
+    for source in (frame, frame.set_index("time")):
+        series = read_series(source, time="time")
+        assert (list(series.index), series["x"].count()) == ([5, 7], 1)
+    assert frame["x"].iloc[1] == np.inf
+
+
+def test_parse_time():
+    dates = pd.date_range("2020-01-01", periods=3)
+    assert parse_time("2020-01-02", dates) == dates[1]
+    assert parse_time("2001.5", pd.Index([1.0])) == 2001.5
+    with pytest.raises(InputError, match="like 2020-01-01"):
+        parse_time("02/01/2020", dates)
