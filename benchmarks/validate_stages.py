@@ -227,9 +227,7 @@ def power(args):
 
 
 def seven_nodes(args):
-    print(
-        "| C-score | Lowest at the critical stage | AUC against a steady last stage | Verdict right |\n|---|---|---|---|"
-    )
+    print("| C-score | Lowest at the critical stage | AUC against steady | Verdict right |\n|---|---|---|---|")
     for preset in ("default", "published"):
         tipping, steady = (
             [

@@ -1,6 +1,7 @@
 """The consistence score of Chen and Li 2016: does a stage's correlation network follow from the stages before it?"""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from scipy.special import betaln, gammaln, stdtr, stdtrit
@@ -71,8 +72,7 @@ def consistence_curve(stages: Sequence[np.ndarray], links: np.ndarray, *, publis
     correlations = [leave_one_out(values, links) for values in stages]
     symbols = len(links) if published else min(len(links), MOST_SYMBOLS)
     counts = [
-        inconsistent(before, now, published=published).mean(axis=0) * symbols
-        for before, now in zip(correlations, correlations[1:], strict=False)
+        inconsistent(before, now, published=published).mean(axis=0) * symbols for before, now in pairwise(correlations)
     ]
     scores = [_consistence(counts[:at], counts[at], symbols) for at in range(1, len(counts))]
     return np.array([np.nan, np.nan, *scores])

@@ -52,8 +52,8 @@ class Outcome:
     """Views x shuffles: the best score that each shuffle reached."""
 
 
-def windows_of(stages: int, widths: range) -> np.ndarray:
-    return np.array([(first, first + width - 1) for width in widths for first in range(stages - width + 1)])
+def windows_of(stages: int, widest: int) -> np.ndarray:
+    return np.array([(first, first + extra) for extra in range(widest) for first in range(stages - extra)])
 
 
 def spread_test(
@@ -145,5 +145,4 @@ def _shuffled_evidence(pool: np.ndarray, layout: Layout, block: tuple[tuple[int,
 
 def _handicap(pilot: np.ndarray, layout: Layout) -> np.ndarray:
     best = np.sort(pilot, axis=-2)[..., -(pilot.shape[-2] // 50) :, :].mean(axis=-2)
-    width = layout.windows[:, 1] - layout.windows[:, 0]
-    return np.maximum(best, USUAL_EVIDENCE) + WIDE_PENALTY * (width > width.min())
+    return np.maximum(best, USUAL_EVIDENCE) + WIDE_PENALTY * (layout.windows[:, 1] > layout.windows[:, 0])

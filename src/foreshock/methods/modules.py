@@ -100,7 +100,10 @@ def refine(even: np.ndarray, freedom: np.ndarray, patterns: np.ndarray, steps: i
         patterns = loadings @ even
         correlation = correlation_with_others(patterns @ even.T, loadings, np.square(patterns).sum(1, keepdims=True))
     evidence = np.log1p(odds).sum(axis=1) + genes * np.log1p(-share[:, 0])
-    return Fit(normalise(patterns), correlation, membership, evidence, share, slab)
+    sign = np.sign(np.einsum("kg,kg->k", membership * correlation, np.abs(correlation)) + TINY)[
+        :, None
+    ]  # most members go up with it
+    return Fit(sign * normalise(patterns), sign * correlation, membership, evidence, share, slab)
 
 
 def correlation_with_others(products: np.ndarray, loadings: np.ndarray, length: np.ndarray) -> np.ndarray:
@@ -159,16 +162,20 @@ def hangs_together(even: np.ndarray, freedom: float, groups: np.ndarray, pattern
     return bool(found > 2 * chance)
 
 
-def membership_without(
+def core_members(
     residuals: Residuals, modules: Fit, module: int, rows: np.ndarray, kept: np.ndarray
-) -> np.ndarray:
-    """Subsets x `rows`: whether each gene would belong to a module on only the samples `kept` (subsets x samples)."""
-    weights, block, kept = modules.loadings[module], tamed(residuals.even[rows]), kept.astype(np.float32)
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each subset of samples in `kept`, the correlation of each of `rows` with a module, and whether it belongs.
+
+    Given enough samples, most genes follow a broad module a little. Members follow it at least half as closely as the best.
+    """
+    weights, block, kept = modules.loadings[module], residuals.even[rows], kept.astype(np.float32)
     total, lengths = weights @ residuals.even, np.sqrt(kept @ np.square(block).T) + TINY
     products, length = (kept * total) @ block.T / lengths, (kept @ np.square(total))[:, None]
     correlation = correlation_with_others(products, weights[rows] * lengths, length)
     freedom = np.minimum(kept @ residuals.freedom, MOST_FREEDOM)[:, None]
-    return _log_odds(_surprise(correlation, freedom), modules.share[module], modules.slab[module]) > 0
+    likely = _log_odds(_surprise(correlation, freedom), modules.share[module], modules.slab[module]) > 0
+    return correlation, likely & (np.abs(correlation) >= np.abs(correlation).max(axis=1, keepdims=True) / 2)
 
 
 def activity(residuals: Residuals, groups: np.ndarray, loadings: np.ndarray) -> np.ndarray:

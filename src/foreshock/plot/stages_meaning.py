@@ -75,10 +75,9 @@ def marker_pathways(result: "StagesResult", *, ax: "Axes | None" = None) -> "Axe
     ax = axes(ax)
     best, alpha = result.enrichment.head(MOST_PATHWAYS)[::-1], result.provenance.parameters["alpha"]
     rates = best["fdr"].to_numpy(float).clip(1e-300)
-    bars = ax.barh(range(len(best)), -np.log10(rates), color=np.where(rates <= alpha, VERMILION, GREY).tolist())
-    ax.bar_label(bars, [f"{hits} of {size}" for hits, size in best[["overlap", "size"]].to_numpy()], padding=3, size=8)
+    ax.barh(range(len(best)), -np.log10(rates), color=np.where(rates <= alpha, VERMILION, GREY).tolist())
     ax.axvline(-np.log10(alpha), color=INK, linestyle="--", linewidth=1, zorder=0)
-    ax.set_yticks(range(len(best)), [label(name, 44) for name in best.index], size=8.5)
+    names = [f"{label(row.Index, 40)} ({row.overlap}/{row.size})" for row in best.itertuples()]
+    ax.set_yticks(range(len(best)), names, size=8.5)
     ax.set_xlabel("−log10 false discovery rate")
-    ax.margins(x=0.15)
     return ax

@@ -32,8 +32,8 @@ def describe(result: StagesResult) -> Page:
     facts |= {"Stages": f"{len(result.scores)}", "Samples": f"{len(result.samples):,}"}
     sections = [_evidence(result), _module(result), _published(result), _individuals(result), _quality(result)]
     return Page(
-        title=f"Tipping point at {result.name(result.tipping_stage)}" if found else "No tipping point found",
-        answer=result.headline,
+        title=result.verdict,
+        answer=result.explanation,
         facts=facts,
         sections=[section for section in sections if section],
         methods=_methods(result),
@@ -70,7 +70,7 @@ def _evidence(result: StagesResult) -> Section:
         figure(
             plot.stage_p_values,
             "Evidence for each stage",
-            f"Higher is stronger. Above the dashed line is significant at {alpha:g}, after paying for the whole search. "
+            f"Higher is stronger. Above the dashed line is significant at {alpha:g}, for the whole search. "
             "A rise over several stages counts for its peak.",
             size=HALF,
         ),
@@ -103,7 +103,7 @@ def _modules(result: StagesResult) -> pd.DataFrame:
 def _module(result: StagesResult) -> Section:
     figure, found = partial(_figure, result), result.tipping_stage is not None
     note = (
-        "Correlation is with the module's other genes. Membership is the probability of belonging. Stability is how "
+        "Correlation is with the module's other genes. Stability is how "
         "often the gene stays when a fifth of the samples or subjects is left out."
     )
     tables = {
@@ -119,7 +119,7 @@ def _module(result: StagesResult) -> Section:
     ]
     text = ""
     if result.enrichment is not None and len(result.enrichment):
-        how = "Bars past the dashed line are enriched among the markers, compared with all the genes measured."
+        how = "Sets past the dashed line are enriched among the markers. In brackets: markers / measured genes."
         items += [figure(meaning.marker_pathways, "Pathways", how), Table("Gene sets", result.enrichment)]
     elif result.enrichment is not None:
         text = "No gene set holds a marker." if found else "With no markers, no gene sets were tested."
@@ -162,7 +162,7 @@ def _published(result: StagesResult) -> Section:
         figure(
             plot.marker_index_by_stage,
             "Network-marker index (Liu 2015)",
-            "SD × correlation inside ÷ correlation outside. It peaks at a tipping stage, but also at a small or noisy one.",
+            "SD × correlation inside ÷ correlation outside. It peaks at a tipping stage, or a small or noisy one.",
         )
     ]
     if len(result.c_curves):
@@ -172,7 +172,7 @@ def _published(result: StagesResult) -> Section:
         )
         items.append(figure(plot.c_score_curves, "Consistence score (Chen and Li 2016)", how))
     against = "the controls" if result.samples["control"].any() else "the first stage"
-    how = f"Each bubble is a cluster of correlated genes among those that differ most from {against}; area shows its size."
+    how = f"Each bubble is a cluster of the genes that differ most from {against}; area shows its size."
     items += [figure(meaning.gene_clusters, "Clusters of changed genes", how), Table("Scores by stage", result.scores)]
     text = "These describe every stage and always have a peak or a dip somewhere. They carry no test of their own."
     return Section("The published scores", text, items)
@@ -182,13 +182,14 @@ def _individuals(result: StagesResult) -> Section | None:
     if result.individuals is None or result.visits is None:
         return None
     alarmed = (result.individuals["alarms"] > 0).groupby(result.individuals["control"])
-    counts = [f"{arm.sum()} of {len(arm)} {'controls' if control else 'subjects'}" for control, arm in alarmed]
+    who = "subjects" if result.provenance.parameters["subject"] else "samples"
+    counts = [f"{arm.sum()} of {len(arm)} {'controls' if control else who}" for control, arm in alarmed]
     text = (
         f"{' and '.join(counts)} raised an alarm. The threshold is set so that about "
         f"{result.provenance.parameters['alpha']:.0%} of people who stay like the reference would, over all their "
         "visits. An alarm says that a sample has moved away from the reference, not that it is about to tip."
     )
-    how = "Each line is one person, scored against the reference samples of the others."
+    how = "Each sample is scored against the reference samples of other people. Lines join one person's visits."
     people = list(result.visits.groupby("subject", sort=False))[:MOST_PEOPLE]
     tables = {
         str(name): Table(f"Visits of {name}", visits.drop(columns=["subject", "control"])) for name, visits in people
@@ -232,7 +233,7 @@ def _methods(result: StagesResult) -> str:
         "The dynamical network marker index (Liu et al. 2015) and the consistence score (Chen and Li 2016), with "
         f"{rule}, were computed for every stage.",
         result.enrichment is not None
-        and "Gene sets were tested against the measured genes by the hypergeometric test, with Benjamini-Hochberg rates.",
+        and "Gene sets were tested against the measured genes (hypergeometric test, Benjamini-Hochberg rates).",
         result.visits is not None and "Each sample was also scored against the other subjects' reference samples.",
     ]
     return " ".join(filter(None, sentences))

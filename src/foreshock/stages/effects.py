@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from foreshock.methods.markers import marker_index
-from foreshock.methods.modules import membership_without, smallest_module
+from foreshock.methods.modules import core_members, smallest_module
 from foreshock.methods.residuals import TINY
 from foreshock.stages.study import Study, thinned
 from foreshock.stages.verdict import Finding, Verdict
@@ -18,20 +18,21 @@ DOMINANT = (0.7, 0.9)  # the share of a stage's variance past which one sample, 
 
 def members_of(study: Study, verdict: Verdict, found: Finding, seed: int) -> pd.DataFrame:
     """The module's genes that fluctuate more at its stage than elsewhere, strongest first."""
-    modules, (during, elsewhere) = verdict.modules, _periods(study, found)
-    membership, correlation = modules.membership[found.module], modules.correlation[found.module]
-    ranked = np.argsort(-np.abs(correlation), kind="stable")
-    rows = ranked[membership[ranked] > 0.5]
-    rows = rows[_spread(study, rows, during) > _spread(study, rows, elsewhere)]
-    if len(rows) < (least := smallest_module(len(ranked))):
-        rows = ranked[:least]
-    table = {
-        "correlation": correlation[rows],
-        "sd_ratio": _spread(study, rows, during) / (_spread(study, rows, elsewhere) + TINY),
-        "membership": membership[rows],
-        "stability": _stability(study, verdict, found, rows, seed),
-    }
-    return pd.DataFrame(table, index=study.genes[rows], dtype=float)
+    (during, elsewhere), membership = _periods(study, found), verdict.modules.membership[found.module]
+    least = smallest_module(len(membership))
+    rows = np.argsort(-membership, kind="stable")[: max(least, np.count_nonzero(membership > 0.5))]
+    correlation, belongs = core_members(study.residuals, verdict.modules, found.module, rows, _subsets(study, seed))
+    table = pd.DataFrame(
+        {
+            "correlation": correlation[0],
+            "sd_ratio": _spread(study, rows, during) / (_spread(study, rows, elsewhere) + TINY),
+            "stability": belongs[1:].mean(axis=0),
+        },
+        index=study.genes[rows],
+        dtype=float,
+    )
+    chosen = table[belongs[0] & (table["sd_ratio"] > 1)]
+    return (chosen if len(chosen) >= least else table[:least]).sort_values("correlation", key=abs, ascending=False)
 
 
 def rise_in_spread(study: Study, verdict: Verdict, found: Finding) -> float:
@@ -110,13 +111,10 @@ def _spread(study: Study, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     return np.sqrt(np.square(residuals.plain[np.ix_(rows, columns)]).sum(axis=1) / residuals.freedom[columns].sum())
 
 
-def _stability(study: Study, verdict: Verdict, found: Finding, rows: np.ndarray, seed: int) -> np.ndarray:
-    """How often each gene stays in the module when a fifth of the samples, or of the subjects, is left out."""
+def _subsets(study: Study, seed: int) -> np.ndarray:
+    """A row for all the samples, then rows that each leave out a fifth of the samples, or of the subjects."""
     design, rng = study.design, np.random.default_rng(seed)
     units = design.codes("subject") if design.samples["subject"].nunique() > 1 else np.arange(len(design.stage))
     count = units.max() + 1
-    kept = rng.permuted(
-        np.tile(np.arange(count) < min(count - 1, STABILITY_SHARE * count), (STABILITY_ROUNDS, 1)), axis=1
-    )
-    residuals, modules = study.residuals, verdict.modules
-    return membership_without(residuals, modules, found.module, rows, kept[:, units]).mean(axis=0)
+    kept = np.tile(np.arange(count) < min(count - 1, STABILITY_SHARE * count), (STABILITY_ROUNDS, 1))
+    return np.vstack([np.ones(count, bool), rng.permuted(kept, axis=1)])[:, units]

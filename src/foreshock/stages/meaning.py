@@ -10,7 +10,7 @@ from foreshock.methods.markers import unit_rows
 from foreshock.stages.scores import changes_at, links_among
 from foreshock.stages.study import Study, thinned
 
-DRAWN_MARKERS, DRAWN_OTHERS = 40, 40
+DRAWN_MARKERS, DRAWN_OTHERS, DRAWN_NEIGHBOURS = 40, 40, 8
 CLUSTERS, CLUSTERED_GENES = 10, 500
 
 
@@ -19,15 +19,16 @@ def network_by_stage(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The module's strongest genes and some others: each one's fluctuation, and each link's correlation, by stage.
 
-    The others are neighbours in the user's network as far as it has any. Links of that network are marked `known`;
-    the rest join each gene to those that it follows most closely over the whole study.
+    A few of the others are neighbours in the user's network, whose links are marked `known`. The remaining
+    links join each gene to those that it follows most closely over the whole study.
     """
     module = study.genes.get_indexer(members)
     drawn = module[:DRAWN_MARKERS]
     others = np.random.default_rng(seed).permutation(np.delete(np.arange(len(study.genes)), module))
     if links is not None:
         touching = links[np.isin(links, drawn).any(axis=1)]
-        others = others[np.argsort(-np.bincount(touching.ravel(), minlength=len(study.genes))[others], kind="stable")]
+        degree = np.bincount(touching.ravel(), minlength=len(study.genes))[others]
+        others = pd.unique(np.r_[others[np.argsort(-degree, kind="stable")[:DRAWN_NEIGHBOURS]], others])
     rows = np.r_[drawn, others[:DRAWN_OTHERS]]
     values = study.standardised[rows] / np.sqrt(study.residuals.freedom)
     known = np.empty((0, 2), int) if links is None else np.sort(links_among(links, rows), axis=1)

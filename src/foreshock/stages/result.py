@@ -65,14 +65,24 @@ class StagesResult(Result):
         return str(stage).removesuffix(" 00:00:00")
 
     @property
+    def verdict(self) -> str:
+        """The answer in a few words."""
+        found = self.tipping_stage is not None
+        return f"Tipping point at {self.name(self.tipping_stage)}" if found else "No tipping point found"
+
+    @property
     def headline(self) -> str:
+        return f"{self.verdict} (p = {self.p_value:.2g}). {self.explanation}"
+
+    @property
+    def explanation(self) -> str:
+        """What was seen, or what could have been."""
         best = next(self.modules.itertuples())
         if self.tipping_stage is None:
-            return f"No tipping point found (p = {self.p_value:.2g}). {self._what_was_missed(best)}"
+            return self._what_was_missed(best)
         sentences = [
-            f"Tipping point at {self.name(self.tipping_stage)} (p = {self.p_value:.2g}): a module of "
-            f"{best.genes:,} genes ({listing(self.markers.index, 3)}) fluctuates {best.sd_ratio:.1f} times as much "
-            "there as at other stages."
+            f"A module of {best.genes:,} genes ({listing(self.markers.index, 3)}) fluctuates "
+            f"{best.sd_ratio:.1f} times as much there as at other stages."
         ]
         if best.first_stage != best.last_stage:
             sentences.append(f"The rise lasts from {self.name(best.first_stage)} to {self.name(best.last_stage)}.")

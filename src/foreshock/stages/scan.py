@@ -20,7 +20,7 @@ from foreshock.stages.options import Options
 from foreshock.stages.result import StagesResult
 from foreshock.stages.scores import consistence_curves, dominant_groups, module_by_stage
 from foreshock.stages.study import Study, expanded, prepare
-from foreshock.stages.verdict import MOMENT_WINDOW, Verdict, judge
+from foreshock.stages.verdict import Verdict, judge
 
 OUTLIER_NOISE, OUTLIER_DEVIATIONS = 1.5, 4
 
@@ -111,7 +111,7 @@ def scan_stages(
     nodes, edges = network_by_stage(study, leaders, links, seed)
 
     labels = pd.Index(design.labels, name="stage")
-    scores = dominant_groups(study, MOMENT_WINDOW // 2 if moments else 0, thread_count(jobs))
+    scores = dominant_groups(study, 1 if moments else 0, thread_count(jobs))
     scores.insert(0, "samples", np.bincount(design.stage[design.case]))
     scores.insert(1, "p_value", verdict.stage_p_values)
     scores = scores.assign(c_score=curves.diagonal(), c_links=link_counts)

@@ -30,7 +30,7 @@ def _dominant(values: np.ndarray) -> tuple[float, int]:
 
 
 def changes_at(study: Study, stage: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each gene's log2 fold change and p-value, against the controls at that stage, all controls, or the first stage."""
+    """Each gene's log2 fold change and p-value, against that stage's controls, all controls, or the first stage."""
     design = study.design
     if design.case.all():
         reference = study.columns(0)

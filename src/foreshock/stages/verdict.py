@@ -15,7 +15,7 @@ MOST_FINDINGS = 10
 FIRM_EVIDENCE = 40  # modules with less may be accidents of the search, and get less of the test's attention
 SAME_MODULE = 0.7  # correlation between two modules' levels
 DONOR_WEIGHT = 4
-MOMENT_WINDOW = 3
+WIDEST_WINDOW = 3  # stages
 
 
 @dataclass(frozen=True)
@@ -87,8 +87,7 @@ def judge(study: Study, options: Options, jobs: Jobs) -> Verdict:
 def _replicates(study: Study, views: np.ndarray, options: Options) -> tuple[np.ndarray, Layout]:
     """The modules' levels in each independent replicate of the main arm, and how those may be shuffled."""
     design, stages = study.design, len(study.design.labels)
-    widest = min(MOMENT_WINDOW, max(1, stages // 2)) if options.moments else min(3, max(1, stages // 3))
-    windows = windows_of(stages, range(widest if options.moments else 1, widest + 1))
+    windows = windows_of(stages, np.clip(stages // (2 if options.moments else 3), 1, WIDEST_WINDOW))
     stage, strata, views = design.stage[design.case], design.strata[design.case], views[..., design.case]
     if not design.cells:
         return views, Layout(stage, strata, windows, basis_of(study.terms[design.case]))
