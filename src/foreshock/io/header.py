@@ -58,7 +58,8 @@ def _delimiter(lines: list[str]) -> str:
 
     rows = [line.rstrip("\r\n") for line in lines if line.strip() and not line.startswith("#")]
     longest = max(map(len, rows), default=1)
-    sample = "\n".join(rows[-max(2, 20_000 // longest) :])
+    # Of a wide table a few rows are enough, with the header among them and no titles.
+    sample = "\n".join([row for row in rows if len(row) > longest / 20][: max(3, 10_000 // longest)])
     dialect = Detector().detect(sample, delimiters=["\t", ",", ";", " ", "|"])
     if dialect is None:
         raise InputError("its columns cannot be told apart. Separate them with tabs or commas, the same in every row.")

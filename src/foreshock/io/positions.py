@@ -112,7 +112,7 @@ def _read_table(source: Any, notes: list[str]) -> pd.DataFrame:
             if len(numeric) < 4:
                 raise InputError("it has no gene names. A BED file needs them in its fourth column.")
             table = table.iloc[:, :4].set_axis(["chrom", "chromStart", "chromEnd", "gene"], axis=1)
-        elif numeric[2:] and all(numeric[2:]) and str(table.iat[0, 2])[:1].isdigit():
+        elif numeric[2:] and all(numeric[2:]):
             table = table.iloc[:, :4].set_axis(["gene", "chromosome", "start", "end"][: len(numeric)], axis=1)
         else:
             table = table.set_axis(table.iloc[0].tolist(), axis=1)
