@@ -1,0 +1,75 @@
+"""The bundled assemblies: gene positions by any common identifier, and cytobands."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+ASSEMBLIES = {"GRCh38": "hg38", "GRCh37": "hg19", "GRCm38": "mm10"}
+HUMAN = ("GRCh38", "GRCh37")
+DATA = Path(__file__).parent / "data"
+
+
+def assembly_named(name: object) -> str | None:
+    """The bundled assembly that `name` means, if any."""
+    spellings = {spelling.lower(): own for own, other in ASSEMBLIES.items() for spelling in (own, other)}
+    return (spellings | {"human": "GRCh38", "mouse": "GRCm38"}).get(name.lower()) if isinstance(name, str) else None
+
+
+def locate(genes: pd.Index, assembly: str) -> pd.DataFrame:
+    """The chromosome, start, end and symbol of each of `genes`; missing for those that the assembly lacks."""
+    table, names = _genes(assembly), _names(assembly)
+    wanted = genes.str.upper().str.replace(r"^(ENS[A-Z]*\d+)\.\d+$", r"\1", regex=True)
+    return table[["chromosome", "start", "end", "symbol"]].reindex(names.reindex(wanted)).set_axis(genes)
+
+
+def likeliest_species(genes: pd.Index) -> str:
+    """The newest assembly of the species that spells its genes so: TP53 is human and Trp53 a mouse's."""
+
+    def matches(assembly: str) -> int:
+        table = _genes(assembly)
+        return max(unversioned.isin(table[column]).sum() for column in ("symbol", "ensembl", "entrez"))
+
+    unversioned = genes.str.replace(r"\.\d+$", "", regex=True)
+    human = matches("GRCh38")
+    return "GRCh38" if human > len(genes) / 2 or human >= matches("GRCm38") else "GRCm38"
+
+
+def assembly_of(places: pd.DataFrame) -> str | None:
+    """The human assembly on which the user's own coordinates lie, if the genes are known and agree with one."""
+    some = places.iloc[:: len(places) // 1000 or 1]
+
+    def agreement(assembly: str) -> float:
+        known = locate(some.index, assembly)
+        inside = some["start"].between(known["start"] - 5000, known["end"] + 5000)
+        return float((inside & (known["chromosome"] == some["chromosome"])).mean())
+
+    return next((assembly for assembly in HUMAN if agreement(assembly) > 0.4), None)
+
+
+def cytobands(places: pd.DataFrame, assembly: str) -> pd.Series:
+    """The band, such as "p36.33", in which each gene starts. It is empty off the main chromosomes."""
+    bands = np.full(len(places), "", object)
+    chromosomes, starts = places["chromosome"].to_numpy(), places["start"].to_numpy()
+    for chromosome, known in pd.read_parquet(DATA / f"{assembly}.bands.parquet").groupby("chromosome"):
+        here = chromosomes == chromosome
+        found = np.searchsorted(known["end"], starts[here]).clip(max=len(known) - 1)
+        bands[here] = known["band"].to_numpy()[found]
+    return pd.Series(bands, places.index)
+
+
+@cache
+def _genes(assembly: str) -> pd.DataFrame:
+    return pd.read_parquet(DATA / f"{assembly}.genes.parquet")
+
+
+@cache
+def _names(assembly: str) -> pd.Series:
+    """Each identifier's row. A current name wins over a previous one, and a previous name of two genes is neither's."""
+    table = _genes(assembly)
+    entrez, previous = (table[column].dropna().str.split(",").explode() for column in ("entrez", "previous"))
+    current = [table[column].dropna() for column in ("ensembl", "symbol", "approved")]
+    names = pd.concat([part.astype(object) for part in (*current, entrez, previous.drop_duplicates(keep=False))])
+    names = names.str.upper().drop_duplicates()
+    return pd.Series(names.index, names.to_numpy())
