@@ -7,7 +7,7 @@ import math
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -58,6 +58,10 @@ class Result:
         for name, text in self.exports().items():
             (folder / name).write_text(text, encoding="utf-8")
 
+    def loaded_from(self, folder: Path) -> Self:
+        """This result as read from `folder`. One that reads its matrices on demand looks for them there."""
+        return self
+
     def _table_shapes(self) -> str:
         tables = {name: value for name, value in fields_of(self).items() if isinstance(value, pd.DataFrame)}
         return ", ".join(f"{name} ({table.shape[0]:,} x {table.shape[1]:,})" for name, table in tables.items())
@@ -75,7 +79,8 @@ class Result:
 
 def load(folder: str | os.PathLike[str]) -> Any:
     """Load the result that a command, `write_report` or `save` wrote to `folder`."""
-    return read_archive(Path(folder).expanduser())
+    path = Path(folder).expanduser()
+    return read_archive(path).loaded_from(path)
 
 
 def _plain(value: Any) -> Any:

@@ -3,7 +3,6 @@
 import signal
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -21,8 +20,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for name in ("stages", "series", "genome", "monitor", "inspect", "fetch", "simulate", "demo"):
-    if find_spec(f"{__name__}.{name}"):
-        app.command(name)(getattr(import_module(f"{__name__}.{name}"), name))
+    app.command(name)(getattr(import_module(f"{__name__}.{name}"), name))
 
 
 def _show_version(asked: bool) -> None:

@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from scipy.special import logsumexp
 from scipy.stats import norm
 
-from foreshock.methods.hmm import HMM, AutoregressiveHMM, Counts, MarkovChain, sequences, smooth
-from foreshock.methods.hmm.gaussian import RIDGE
+from foreshock.methods.hmm import HMM, AutoregressiveHMM, Counts, GaussianPrior, MarkovChain, sequences, smooth
 
 
 def random_chain(rng, states, order):
@@ -96,7 +95,8 @@ def test_likelihood_posteriors_and_viterbi(seed, states, order, lags):
 @cases
 def test_one_em_step_is_the_posterior_mode(seed, states, order, lags):
     rng = np.random.default_rng(seed)
-    model, (x, lengths, mobility) = random_model(rng, states, order, lags), random_data(rng, 25)
+    belief = GaussianPrior(weight=rng.uniform(0.1, 9), shape=2, coefficient_weight=rng.choice([0, 5], states))
+    model, (x, lengths, mobility) = random_model(rng, states, order, lags, prior=belief), random_data(rng, 25)
     counts, weights = [np.ones_like(matrix) for matrix in model.chain.matrices], []
     for part, moving in zip(split(x, lengths), split(mobility, lengths), strict=True):
         paths, scores, steps = all_paths(model.chain, gaussian_density(model, part), moving)
@@ -112,7 +112,7 @@ def test_one_em_step_is_the_posterior_mode(seed, states, order, lags):
     design = np.vstack([design[seen], np.eye(lags + 1)])  # the priors, as observations
     for k, weight in enumerate(np.vstack(weights)[seen].T):
         target = np.r_[x[seen], prior.prior_means[k], np.zeros(lags)]
-        root = np.sqrt(np.r_[weight, prior.prior_weights[k], np.full(lags, RIDGE * prior.spread**2)])
+        root = np.sqrt(np.r_[weight, prior.prior_weights[k], np.full(lags, prior.prior_ridges[k] * prior.spread**2)])
         beta = np.linalg.lstsq(design * root[:, None], target * root)[0]
         squares = (((target - design @ beta) * root) ** 2).sum()
         variance = (squares + 2 * prior.prior_rates[k]) / (weight.sum() + 2 * prior.prior_shapes[k] - 1)

@@ -54,7 +54,9 @@ def test_reordering_states_leaves_the_model_the_same():
 def test_log_posterior_never_falls(seed, order, lags, tol):
     rng = np.random.default_rng(seed)
     X = np.where(rng.random(300) < 0.1, np.nan, rng.standard_t(3, 300))
-    prior = GaussianPrior(means=[-2, 0, 2], weight=rng.uniform(0.1, 50, 3), shape=rng.uniform(1, 10), rate=0.01)
+    prior = GaussianPrior(
+        means=[-2, 0, 2], weight=rng.uniform(0.1, 50, 3), shape=rng.uniform(1, 10), coefficient_weight=seed % 9
+    )
     model = AutoregressiveHMM(order=order, ar_order=lags, n_iter=15, tol=tol, prior=prior)
     run = model.fit(X, [200, 100], mobility=rng.random(300)).convergence
     assert np.diff(run.log_posterior).min() > -1e-8

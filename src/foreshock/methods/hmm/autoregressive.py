@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from foreshock.errors import InputError, check_format_version
 from foreshock.methods.hmm.chain import MarkovChain, check_size, check_whole
 from foreshock.methods.hmm.em import Convergence
-from foreshock.methods.hmm.gaussian import Gaussian, GaussianPrior
+from foreshock.methods.hmm.gaussian import RIDGE, Gaussian, GaussianPrior
 from foreshock.methods.hmm.model import HMM, Missing
 from foreshock.methods.hmm.sequences import Layout, Sequences
 from foreshock.parallel import Jobs
@@ -178,6 +178,7 @@ class AutoregressiveHMM(HMM):
             prior_weights=self._per_state("The prior's weight", prior.weight, above=0),
             prior_shapes=self._per_state("The prior's shape", prior.shape, above=0.5),
             prior_rates=self._per_state("The prior's rate", spread**2 / 1000 if prior.rate is None else prior.rate, 0),
+            prior_ridges=self._per_state("The prior's coefficient_weight", np.add(prior.coefficient_weight, RIDGE), 0),
             centre=float(values.mean()),
             spread=spread,
         )

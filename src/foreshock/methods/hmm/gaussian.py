@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from foreshock.methods.hmm.sequences import Block
 
-RIDGE = 1e-6  # the prior on coefficients is flat but for this, which settles constant stretches and empty states
+RIDGE = 1e-6  # the least weight of the coefficients' prior, which settles constant stretches and empty states
 TILE = 512
 
 
@@ -19,12 +19,14 @@ class GaussianPrior:
     """mean ~ Normal(means, variance / weight) and 1 / variance ~ Gamma(shape, rate). Each is one number or one a state.
 
     Left out, `means` are the starting means and `rate` is a thousandth of the data's variance.
+    `coefficient_weight` pulls the autoregressive coefficients towards zero, as that many observations would.
     """
 
     means: ArrayLike | None = None
     weight: ArrayLike = 1e-3
     shape: ArrayLike = 1.0
     rate: ArrayLike | None = None
+    coefficient_weight: ArrayLike = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,7 @@ class Gaussian:
     prior_weights: np.ndarray
     prior_shapes: np.ndarray
     prior_rates: np.ndarray
+    prior_ridges: np.ndarray
     centre: float
     spread: float
     """Sums of squares are taken of (x - centre) / spread, so that no offset or unit costs precision."""
@@ -65,7 +68,7 @@ class Gaussian:
         imagined[:, 1:-1] = -self.centre / self.spread
         imagined[:, -1] = (self.prior_means - self.centre) / self.spread
         products = statistics + self.prior_weights[:, None, None] * imagined[:, :, None] * imagined[:, None, :]
-        products += np.diag([0.0, *[RIDGE] * self.lags, 0.0])
+        products += self.prior_ridges[:, None, None] * np.diag([0.0, *[1.0] * self.lags, 0.0])
         fitted = np.linalg.solve(products[:, :-1, :-1], products[:, :-1, -1:])[..., 0]
         squares = np.maximum(products[:, -1, -1] - (fitted * products[:, :-1, -1]).sum(axis=1), 0) * self.spread**2
         variances = (squares + 2 * self.prior_rates) / (statistics[:, 0, 0] + 2 * self.prior_shapes - 1)
@@ -73,7 +76,7 @@ class Gaussian:
 
     def log_prior(self) -> float:
         squares = self.prior_weights * (self.means - self.prior_means) ** 2 + 2 * self.prior_rates
-        squares += RIDGE * self.spread**2 * (self.coefficients**2).sum(axis=1)
+        squares += self.prior_ridges * self.spread**2 * (self.coefficients**2).sum(axis=1)
         return float(((1 - 2 * self.prior_shapes) * np.log(self.sds) - squares / (2 * self.sds**2)).sum())
 
     def to_vector(self) -> np.ndarray:
