@@ -5,13 +5,12 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from foreshock.methods.residuals import TINY, freedom_of, indicators, normalise, project_out
+from foreshock.methods.residuals import TINY, exchangeable, freedom_of, indicators, normalise, project_out
 from foreshock.parallel import Jobs, run_blocks
 
 BLOCK = 100  # shuffles
 PILOT_BLOCKS = 2
 SOFT_CAP = 3.0  # a squared value counts in full up to about this many variances, and logarithmically beyond
-HUBER = 2.5
 USUAL_EVIDENCE = 5.0  # what a normal variable reaches in about one shuffle in a thousand
 WIDE_PENALTY = 1.5  # log prior odds against a rise that lasts several stages
 SMALL_LEVERAGE = 0.02
@@ -74,19 +73,6 @@ def spread_test(
     evidence = evidence_for(levels, layout, np.arange(levels.shape[-1])[None])[:, :, 0]
     beaten = (chance[:, None, None] >= (evidence + offset)[..., None] - 1e-3).sum(axis=-1)
     return Outcome(evidence.min(axis=0), (1 + beaten.max(axis=0)) / (1 + resamples), chance)
-
-
-def exchangeable(residuals: np.ndarray, basis: np.ndarray) -> np.ndarray:
-    """Residuals that can be shuffled.
-
-    A least-squares fit spreads one outlier over all of its stage, which no shuffle would match. A robust fit leaves
-    it in one place. The ordinary part of each residual is then scaled up by what the fit took from it.
-    """
-    limit = HUBER * 1.48 * np.median(np.abs(residuals), axis=-1, keepdims=True)
-    robust = residuals
-    for _ in range(20):
-        robust = robust - (np.clip(robust, -limit, limit) @ basis) @ basis.T
-    return robust + np.clip(robust, -limit, limit) * (1 / np.sqrt(freedom_of(basis)) - 1)
 
 
 def evidence_for(values: np.ndarray, layout: Layout, orders: np.ndarray) -> np.ndarray:

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from foreshock.methods.residuals import TINY, Residuals, normalise
+from foreshock.methods.residuals import TINY, Residuals, exchangeable, normalise, project_out
 
 MOST_MODULES = 60
 MOST_FREEDOM = 1000  # with more samples than this, a correlation must still pass about 0.1 to count
 LEAST_EVIDENCE = 10.0
 MOST_DEVIATION = 4.0  # in mean absolute deviations: 3.2 SD of a normal gene
+PLAINLY_REAL = 8.0  # evidence for each member
 SEEDS = 64  # of each kind, in each round
 KEPT_SEEDS = 24
 LOCAL_PRIOR = 5  # imaginary genes that pull a module's noise level towards the sample's
@@ -58,11 +59,9 @@ def find_modules(even: np.ndarray, freedom: float, rng: np.random.Generator) -> 
                 misses += 1
                 continue
             found.append(fit)
-            rows = np.flatnonzero(fit.membership[0] > 0.05)
-            share = fit.membership[0, rows]
-            rest[rows] = normalise(rest[rows] - np.outer(share * (rest[rows] @ fit.pattern[0]), fit.pattern[0]))
+            _deflate(rest, fit.membership[0], fit.pattern[0])
             if freedom < MOST_FREEDOM:
-                left[rows] = np.maximum(left[rows] - share, 2)
+                left = np.maximum(left - fit.membership[0], 2)
         if search and len(found) == before:
             break
     found = found or [refine(even, left, seeds[:1], steps=12)]
@@ -112,6 +111,14 @@ def correlation_with_others(products: np.ndarray, loadings: np.ndarray, length: 
     return others / np.sqrt(np.maximum(length - loadings * (products + others), 1e-4 * length + TINY))
 
 
+def _deflate(rest: np.ndarray, membership: np.ndarray, pattern: np.ndarray) -> None:
+    """Take a module out of its members, in place."""
+    rows = np.flatnonzero(membership > 0.05)
+    block = rest[rows]
+    block -= np.outer(membership[rows] * (block @ pattern), pattern)
+    rest[rows] = normalise(block)
+
+
 def _surprise(correlation: np.ndarray, freedom: np.ndarray) -> np.ndarray:
     """About chi-squared on one degree of freedom, for an unrelated gene."""
     return (1.5 - freedom) * np.log(np.maximum(1 - correlation * correlation, 0.01))
@@ -146,36 +153,49 @@ def _promising_patterns(even: np.ndarray, freedom: np.ndarray, rng: np.random.Ge
     return patterns
 
 
-def hangs_together(even: np.ndarray, freedom: float, groups: np.ndarray, pattern: np.ndarray, seed: int) -> bool:
-    """Whether a module is much more than what genes that are each noisier in one group add up to by chance.
+def hangs_together(
+    residuals: Residuals, groups: np.ndarray, modules: Fit, module: int, during: np.ndarray, seed: int
+) -> bool:
+    """Whether a module is much more than genes that are each noisier on the samples `during` add up to by chance.
 
-    Shuffling every gene on its own within each group keeps all their variances and breaks all their links.
+    Shuffling every gene on its own within each group keeps all their variances and breaks all their links. The module
+    must have well over the evidence that a search of those samples then finds.
     """
-    rng = np.random.default_rng(seed)
-    real = tamed(even)
-    left = np.full(len(even), min(freedom, MOST_FREEDOM), np.float32)
-    shuffled = np.empty_like(real)
+    evidence = modules.evidence[module]
+    if evidence > PLAINLY_REAL * modules.membership[module].sum():
+        return True
+    rng, rest = np.random.default_rng(seed), tamed(residuals.even)
+    left = np.full(len(rest), min(residuals.freedom.sum(), MOST_FREEDOM), np.float32)
+    for stronger in np.flatnonzero(modules.evidence > 2 * evidence):
+        _deflate(rest, modules.membership[stronger], modules.pattern[stronger])
     for group in np.unique(groups):
-        shuffled[:, groups == group] = rng.permuted(real[:, groups == group], axis=1)
-    found = refine(real, left, pattern[None], steps=2).evidence[0]
-    chance = refine(shuffled, left, pattern[None], steps=12).evidence[0]
-    return bool(found > 2 * chance)
+        rest[:, groups == group] = rng.permuted(rest[:, groups == group], axis=1)
+    seeds = rng.standard_normal((16, len(groups)), dtype=np.float32) * during
+    return bool(evidence > 1.6 * refine(rest, left, seeds, steps=12).evidence.max())
 
 
 def core_members(
-    residuals: Residuals, modules: Fit, module: int, rows: np.ndarray, kept: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each subset of samples in `kept`, the correlation of each of `rows` with a module, and whether it belongs.
+    residuals: Residuals, modules: Fit, module: int, kept: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The genes that may belong to a module and, for each subset of samples `kept`, their correlations and who does.
 
-    Given enough samples, most genes follow a broad module a little. Members follow it at least half as closely as the best.
+    Given enough samples most genes follow a broad module a little, so a member must follow it half as well as the
+    best. A gene that the search gave to a broader module joins too, if it follows this one nearly as well as the best.
     """
-    weights, block, kept = modules.loadings[module], residuals.even[rows], kept.astype(np.float32)
-    total, lengths = weights @ residuals.even, np.sqrt(kept @ np.square(block).T) + TINY
+    weights, kept = modules.loadings[module], kept.astype(np.float32)
+    total = weights @ residuals.even
+    closeness = np.abs(correlation_with_others(residuals.even @ total, weights, total @ total))
+    bar = np.where(modules.membership[module] > 0.5, 0.5, 0.8)
+    rows = np.argsort(-closeness / bar, kind="stable")
+    rows = rows[: max(smallest_module(len(rows)), np.count_nonzero(closeness >= bar * closeness.max()))]
+
+    block = residuals.even[rows]
+    lengths = np.sqrt(kept @ np.square(block).T) + TINY
     products, length = (kept * total) @ block.T / lengths, (kept @ np.square(total))[:, None]
     correlation = correlation_with_others(products, weights[rows] * lengths, length)
     freedom = np.minimum(kept @ residuals.freedom, MOST_FREEDOM)[:, None]
     likely = _log_odds(_surprise(correlation, freedom), modules.share[module], modules.slab[module]) > 0
-    return correlation, likely & (np.abs(correlation) >= np.abs(correlation).max(axis=1, keepdims=True) / 2)
+    return rows, correlation, likely & (np.abs(correlation) >= bar[rows] * np.abs(correlation).max(1, keepdims=True))
 
 
 def activity(residuals: Residuals, groups: np.ndarray, loadings: np.ndarray) -> np.ndarray:
@@ -188,6 +208,7 @@ def activity(residuals: Residuals, groups: np.ndarray, loadings: np.ndarray) -> 
     squares = even * even
     everywhere = squares.sum(axis=0)
     levels = np.empty((2, len(loadings), even.shape[1]), np.float32)
+    noise = np.empty_like(levels[0])
     for module, weights in enumerate(loadings):
         rows = np.flatnonzero(np.abs(weights) >= 0.05 * np.abs(weights).max())
         weight, block, present = weights[rows], even[rows], seen[rows]
@@ -200,7 +221,8 @@ def activity(residuals: Residuals, groups: np.ndarray, loadings: np.ndarray) -> 
         local = say @ misfit / freedom + TINY
         counted = say @ present
         prior = background * (local.mean() / (counted.mean() + TINY) / background.mean())
-        noise = np.sqrt((local + LOCAL_PRIOR * prior) / (counted + LOCAL_PRIOR))
+        noise[module] = np.sqrt((local + LOCAL_PRIOR * prior) / (counted + LOCAL_PRIOR))
         levels[0, module] = weight @ (block * residuals.unevenness[rows][:, groups]) / coverage
-        levels[1, module] = level / noise
+        levels[1, module] = level
+    levels[1] = exchangeable(project_out(levels[1], residuals.basis), residuals.basis) * np.sqrt(freedom) / noise
     return levels

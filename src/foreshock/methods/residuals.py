@@ -1,11 +1,13 @@
 """Take out of a study all that is not fluctuation: means, known effects, and uneven noise."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 NOISE_PRIOR = 10  # a sample's noise level starts from this many imaginary typical genes
 TREND_POINTS = 100  # gene-by-group variances behind each point of the mean-variance trend
+ORDINARY = 2.0  # robust SDs, beyond which a value has less and less say in a fit
 TINY = 1e-12
 
 
@@ -22,8 +24,13 @@ class Residuals:
     """Each sample's noise level, 1 being typical."""
     unevenness: np.ndarray
     """Genes x groups: what `even` was divided by, for the group as a whole."""
-    freedom: np.ndarray
-    """Each sample's share of the residual degrees of freedom."""
+    basis: np.ndarray
+    """Samples x the effects that were removed, orthonormal."""
+
+    @cached_property
+    def freedom(self) -> np.ndarray:
+        """Each sample's share of the residual degrees of freedom."""
+        return freedom_of(self.basis)
 
 
 def basis_of(design: np.ndarray) -> np.ndarray:
@@ -52,6 +59,22 @@ def indicators(codes: np.ndarray) -> np.ndarray:
     return (codes[:, None] == np.arange(codes.max() + 1)).astype(np.float32)
 
 
+def exchangeable(residuals: np.ndarray, basis: np.ndarray) -> np.ndarray:
+    """Least-squares residuals, refitted so that they can be shuffled.
+
+    Least squares spreads one outlier over all of its stage, which no shuffle would match. A robust fit leaves it in
+    one place. The ordinary part of each residual is then scaled up by what the fit took from it.
+    """
+    limit = ORDINARY * 1.48 * np.median(np.abs(residuals), axis=-1, keepdims=True) + TINY
+
+    def ordinary(values: np.ndarray, decay: int) -> np.ndarray:
+        return values / np.maximum(1, np.abs(values) / limit) ** decay
+
+    for decay in [1] * 10 + [2] * 10:  # Huber's fit is unique; the second ignores far outliers altogether
+        residuals = residuals - (ordinary(residuals, decay) @ basis) @ basis.T
+    return residuals + ordinary(residuals, 2) * (1 / np.sqrt(freedom_of(basis)) - 1)
+
+
 def residuals(values: np.ndarray, design: np.ndarray, groups: np.ndarray) -> Residuals:
     """Fit `design` (samples x terms, spanning the `groups`) to each gene, with noisy samples weighted down."""
     observed = ~np.isnan(values) if np.isnan(values).any() else None
@@ -75,7 +98,7 @@ def residuals(values: np.ndarray, design: np.ndarray, groups: np.ndarray) -> Res
         noise *= change
     noise /= np.median(noise)
     typical = np.array([np.median(noise[groups == group]) for group in range(member.shape[1])])
-    return Residuals(normalise(even / change), plain * seen, observed, noise, trend * typical, freedom)
+    return Residuals(normalise(even / change), plain * seen, observed, noise, trend * typical, basis)
 
 
 def _filled(centred: np.ndarray, observed: np.ndarray, basis: np.ndarray) -> np.ndarray:

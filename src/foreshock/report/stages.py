@@ -71,7 +71,7 @@ def _evidence(result: StagesResult) -> Section:
             plot.stage_p_values,
             "Evidence for each stage",
             f"Higher is stronger. Above the dashed line is significant at {alpha:g}, for the whole search. "
-            "A rise over several stages counts for its peak.",
+            "Stages in one shaded run share its p-value.",
             size=HALF,
         ),
         figure(

@@ -18,10 +18,9 @@ DOMINANT = (0.7, 0.9)  # the share of a stage's variance past which one sample, 
 
 def members_of(study: Study, verdict: Verdict, found: Finding, seed: int) -> pd.DataFrame:
     """The module's genes that fluctuate more at its stage than elsewhere, strongest first."""
-    (during, elsewhere), membership = _periods(study, found), verdict.modules.membership[found.module]
-    least = smallest_module(len(membership))
-    rows = np.argsort(-membership, kind="stable")[: max(least, np.count_nonzero(membership > 0.5))]
-    correlation, belongs = core_members(study.residuals, verdict.modules, found.module, rows, _subsets(study, seed))
+    during, elsewhere = _periods(study, found)
+    rows, correlation, belongs = core_members(study.residuals, verdict.modules, found.module, _subsets(study, seed))
+    least = smallest_module(len(study.genes))
     table = pd.DataFrame(
         {
             "correlation": correlation[0],

@@ -9,11 +9,10 @@ import pandas as pd
 
 from foreshock.errors import InputError, listing
 from foreshock.io import Expression
-from foreshock.methods.dispersion import exchangeable
 from foreshock.methods.markers import unit_rows
 from foreshock.methods.modules import tamed
 from foreshock.methods.moments import moment_names, moment_terms, most_variables
-from foreshock.methods.residuals import TINY, Residuals, basis_of, normalise, project_out, residuals
+from foreshock.methods.residuals import TINY, Residuals, basis_of, exchangeable, normalise, project_out, residuals
 from foreshock.methods.scale import detect_scale, library_sizes, to_log2
 from foreshock.stages.design import Design
 
@@ -88,7 +87,7 @@ def expanded(study: Study, order: int, notes: list[str]) -> Study:
     """Add, for the most variable genes, the products whose averages are their central moments up to `order`."""
     spread = np.square(study.residuals.plain).sum(axis=1)
     top = np.sort(np.argsort(-spread, kind="stable")[: most_variables(MOST_MOMENTS, order)])
-    basis = basis_of(study.terms)
+    basis = study.residuals.basis
     # In a product, an outlier's pull on its stage's mean would become extra variance in every sample of that stage.
     factors = tamed(exchangeable(study.residuals.even[top], basis)) * np.sqrt(len(basis), dtype=np.float32)
     products = np.array([factors[list(term)].prod(axis=0) for term in moment_terms(len(top), order)[len(top) :]])

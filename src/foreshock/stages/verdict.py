@@ -1,12 +1,14 @@
 """The test: find modules blind to the stages, then ask whether any of them fluctuates more at some stage."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
-from foreshock.methods.dispersion import Layout, detectable_rise, exchangeable, spread_test, windows_of
+from foreshock.methods.dispersion import Layout, Outcome, detectable_rise, spread_test, windows_of
 from foreshock.methods.modules import Fit, activity, find_modules, hangs_together
-from foreshock.methods.residuals import TINY, basis_of, indicators, normalise
+from foreshock.methods.residuals import TINY, basis_of, exchangeable, indicators, normalise
 from foreshock.parallel import Jobs
 from foreshock.stages.options import Options
 from foreshock.stages.study import Study
@@ -14,6 +16,7 @@ from foreshock.stages.study import Study
 MOST_FINDINGS = 10
 FIRM_EVIDENCE = 40  # modules with less may be accidents of the search, and get less of the test's attention
 SAME_MODULE = 0.7  # correlation between two modules' levels
+DOUBTFUL = 0.2  # a module with a smaller p-value must also be shown to hang together
 DONOR_WEIGHT = 4
 WIDEST_WINDOW = 3  # stages
 
@@ -30,7 +33,7 @@ class Finding:
 
     @property
     def p_value(self) -> float:
-        return float(np.fmax(self.stages_p_value, self.control_p_value))
+        return max(self.stages_p_value, self.control_p_value)  # a missing second value never wins
 
 
 @dataclass(frozen=True)
@@ -52,36 +55,49 @@ def judge(study: Study, options: Options, jobs: Jobs) -> Verdict:
     prior = np.minimum(0, (modules.evidence - FIRM_EVIDENCE) / 12).clip(-3)
     outcome = spread_test(tested, layout, prior=prior, resamples=options.resamples, seed=options.seed, jobs=jobs)
 
-    member = indicators(layout.stage)
-    variance = np.square(tested[0]) @ member / (layout.freedom @ member)
-    peaks = np.argmax(variance[:, :, None] * layout.covers, axis=1)
-    p_values = outcome.p_values.copy()
-    for module in np.flatnonzero(p_values.min(axis=1) < 0.5):
-        doubtful = modules.evidence[module] < 20 * np.count_nonzero(modules.membership[module] > 0.5)
-        pattern = modules.pattern[module]
-        if doubtful and not hangs_together(
-            residuals.even, residuals.freedom.sum(), design.groups, pattern, options.seed
-        ):
-            p_values[module] = 1
+    @cache
+    def real(module: int, stage: int) -> bool:
+        during = design.case & (design.stage == stage)
+        return hangs_together(residuals, design.groups, modules, module, during, options.seed)
 
-    # Near the smallest p-value that the shuffles can give, the evidence ranks findings better than they do.
-    ranking = np.lexsort((-outcome.evidence.ravel(), np.maximum(p_values, options.alpha / 5).ravel()))
-    candidates = [
-        Finding(int(module), int(peaks[module, window]), *layout.windows[window].tolist(), p_values[module, window])
-        for module, window in zip(*np.unravel_index(ranking, p_values.shape), strict=True)
-    ]
-    findings = _distinct(candidates, _alike(modules, views[0]), options.alpha)
-    stage_p_values = np.ones(len(design.labels))
-    if design.case.all():
-        np.minimum.at(stage_p_values, peaks.ravel(), p_values.ravel())
-    else:
-        findings = _beyond_controls(findings, study, views, options)
-        stage_p_values[:] = np.nan
-        np.fmin.at(stage_p_values, [found.stage for found in findings], [found.p_value for found in findings])
-
+    ranked = _ranked(tested[0], layout, outcome, options.alpha)
+    vetted = (
+        found if found.p_value > DOUBTFUL or real(found.module, found.stage) else replace(found, stages_p_value=1.0)
+        for found in ranked
+    )
+    findings, stage_p_values = _best(vetted, _alike(modules, views[0]), len(design.labels), options.alpha)
+    if not design.case.all():
+        findings, stage_p_values[:] = _beyond_controls(findings, study, views, options), np.nan
     significant = [found for found in findings if found.p_value <= options.alpha]
+    for found in findings:
+        span = slice(found.first, found.last + 1) if significant else slice(found.stage, found.stage + 1)
+        stage_p_values[span] = np.fmin(stage_p_values[span], found.p_value)
     rise = None if significant else detectable_rise(layout, outcome.chance, options.alpha, options.seed)
     return Verdict(modules, views[0], significant or findings[:1], stage_p_values, rise)
+
+
+def _ranked(levels: np.ndarray, layout: Layout, outcome: Outcome, alpha: float) -> Iterator[Finding]:
+    """Every module and window, best first. Near the least p-value that shuffles can give, the evidence decides."""
+    member = indicators(layout.stage)
+    variance = np.square(levels) @ member / (layout.freedom @ member)
+    peaks, p_values = np.argmax(variance[:, :, None] * layout.covers, axis=1), outcome.p_values
+    order = np.lexsort((-outcome.evidence.ravel(), np.maximum(p_values, alpha / 5).ravel()))
+    for module, window in zip(*np.unravel_index(order, p_values.shape), strict=True):
+        first, last = layout.windows[window].tolist()
+        yield Finding(int(module), int(peaks[module, window]), first, last, float(p_values[module, window]))
+
+
+def _best(ranked: Iterable[Finding], alike: np.ndarray, stages: int, alpha: float) -> tuple[list[Finding], np.ndarray]:
+    """The significant findings that are not one another in disguise, or else the best. Also each stage's p-value."""
+    findings: list[Finding] = []
+    others: list[Finding] = []
+    p_values = np.ones(stages)
+    for new in ranked:
+        if any(alike[new.module, old.module] and new.first <= old.last and old.first <= new.last for old in findings):
+            continue
+        p_values[new.stage] = min(p_values[new.stage], new.p_value)
+        (findings if new.p_value <= alpha and len(findings) < MOST_FINDINGS else others).append(new)
+    return findings or [min(others, key=lambda found: found.p_value)], p_values
 
 
 def _replicates(study: Study, views: np.ndarray, options: Options) -> tuple[np.ndarray, Layout]:
@@ -110,19 +126,6 @@ def _alike(modules: Fit, levels: np.ndarray) -> np.ndarray:
     return (np.abs(levels @ levels.T) > SAME_MODULE) | (members @ members.T > 0.5)
 
 
-def _distinct(candidates: list[Finding], alike: np.ndarray, alpha: float) -> list[Finding]:
-    """The best candidate, and each further significant one that is not an earlier one under another name."""
-    findings = candidates[:1]
-    for new in candidates[1:]:
-        if new.p_value > alpha or len(findings) == MOST_FINDINGS:
-            break
-        if not any(
-            alike[new.module, old.module] and new.first <= old.last and old.first <= new.last for old in findings
-        ):
-            findings.append(new)
-    return findings
-
-
 def _beyond_controls(findings: list[Finding], study: Study, views: np.ndarray, options: Options) -> list[Finding]:
     """Also require that each module fluctuates more than it does in the controls, paying for each one tried."""
     design = study.design
@@ -132,11 +135,11 @@ def _beyond_controls(findings: list[Finding], study: Study, views: np.ndarray, o
         during = (found.first <= design.stage) & (design.stage <= found.last)
         used = during if (during & ~design.case).any() else during | ~design.case
         _, first, units = np.unique(people[used], return_index=True, return_inverse=True)
-        levels = exchangeable(views[:, found.module], basis_of(study.terms))[:, None, used]
+        levels = exchangeable(views[:1, found.module], study.residuals.basis)[:, None, used]
         arms = design.case[used][first].astype(int)
         layout = Layout(arms, np.zeros(len(arms)), np.array([[1, 1]]), np.empty((len(arms), 0), np.float32))
         outcome = spread_test(
-            _spread_by(levels[:1], units), layout, prior=np.zeros(1), resamples=options.resamples, seed=options.seed
+            _spread_by(levels, units), layout, prior=np.zeros(1), resamples=options.resamples, seed=options.seed
         )
         p_value = min(1.0, len(findings) * outcome.p_values.item())
         checked.append(replace(found, control_p_value=p_value))
