@@ -8,7 +8,8 @@ import pandas as pd
 
 from foreshock.errors import listing
 from foreshock.methods.dynamics.modes import slow_modes
-from foreshock.methods.dynamics.recovery import recovery_rates, variance_p_value
+from foreshock.methods.dynamics.recovery import recovery_rates
+from foreshock.methods.dynamics.spread import variance_p_value
 from foreshock.methods.dynamics.steady import SteadyModel
 from foreshock.methods.dynamics.windows import Windows, kendall_trend
 from foreshock.methods.moments import most_variables
@@ -124,7 +125,9 @@ class Analysis:
         most = most_variables(_MOST_MOMENTS, self.settings.moments)
         if len(models) <= most:
             return np.arange(len(models))
-        weights = [4, 2, 1] @ slow_modes(models, 3) ** 2
+        whole_windows = np.isfinite(record.values).mean(axis=1) ** self.settings.moment_window
+        modes = slow_modes(models, 3)
+        weights = ([4, 2, 1][: len(modes)] @ modes**2 + 1e-3) * whole_windows
         chosen = np.sort(np.argsort(-weights, kind="stable")[:most])
         names = listing((record.names[i] for i in chosen), most)
         notes.append(f"Moments were expanded for the {most} variables that weigh most in the slowest modes: {names}.")
@@ -137,6 +140,8 @@ def _describe(record: Record, models: list[SteadyModel], verdict: Verdict, notes
     spikes = points - [np.isfinite(model.values).sum() for model in models]
     cycles = [[f"{period * record.step:.4g}" for period in model.periods] for model in models]
     shifts = [[show(record.times[record.row_of(cell)]) for cell in sorted(model.shifts)] for model in models]
+    if verdict.slowing.fading_noise:
+        notes.append("The noise fades, as when measurements improve. That mimics slowing, so a stricter test was used.")
     if spikes.any():
         notes.append(f"The verdict leaves out isolated spikes: {spikes.sum():,} of {points.sum():,} values.")
     if any(cycles):

@@ -15,6 +15,7 @@ from foreshock.series.timeline import place, show
 MIN_POINTS = 30
 MOST_VARIABLES = 100
 _FLAT_RUN = 5
+_MOSTLY = 0.9
 
 
 @dataclass(frozen=True)
@@ -76,8 +77,10 @@ def leading_jump(record: Record) -> Jump | None:
     values = record.values[:, record.cells]
     series = values[0]
     if len(values) > 1:
-        held = pd.DataFrame(values.T).ffill().bfill().to_numpy().T
-        scaled = (held - held.mean(axis=1, keepdims=True)) / (np.diff(held).std(axis=1, keepdims=True) + 1e-300)
+        shares = np.isfinite(values).mean(axis=1)
+        whole = pd.DataFrame(values[shares >= _MOSTLY * shares.max()].T)
+        noise = np.array([column.dropna().diff().std() for _, column in whole.items()])
+        scaled = np.nan_to_num((whole.ffill().bfill() - whole.mean()) / np.where(noise > 0, noise, np.inf)).T
         series = np.linalg.eigh(scaled @ scaled.T)[1][:, -1] @ scaled
     return find_jump(series)
 

@@ -51,7 +51,7 @@ def judge(record: Record, models: list[SteadyModel], season: Season, seed: int) 
         for share, mode in zip(_MODE_SHARES, modes, strict=False)
         if len(usable_rows(mode, 1)) >= MIN_PAIRS
     ]
-    suspect = max(models, key=lambda model: evidence(model, model.values[None], routes(model.coefficients)).max())
+    suspect = max(models, key=lambda model: evidence(model, model.values[None], routes(model)).max())
     candidates.append(((1 - sum(share for share, _ in candidates)) / len(models), suspect))
     tests = [(assess_slowing(model, rng), share, model) for share, model in candidates]
     slowing, share, leader = min(tests, key=lambda test: test[0].p_value / test[1])

@@ -8,10 +8,10 @@ from scipy.ndimage import median_filter
 _UNUSUAL = 4.5  # in robust standard deviations of the changes over the same span
 _ABRUPT = 3.0  # times the change over the span before
 _LARGE = 4.0  # in standard deviations of the fluctuations before it
-_LARGE_AT_END = 8.0  # with little after it, a smaller change may be the last slow swing before a transition
+_VERY_LARGE = 8.0  # for a change that is not seen to last to the end, and so might be one slow swing
 _LASTING = 0.6  # the share of the change that must remain
-_SUDDEN = 8  # points; a slower change must also stand out from all the wandering before it
-_BEYOND_DRIFT = 2.5
+_BEYOND_DRIFT = 2.5  # in standard deviations of all the wandering before it
+_SUDDEN, _UNMISTAKABLE = 2, 9.0  # so quick and so unusual a change is a jump whatever the drift
 _CANDIDATES = 4
 
 
@@ -51,27 +51,39 @@ def _clearest(series: np.ndarray, span: int) -> tuple[float, Jump] | None:
         # A long transition widens the spread of the whole series, but not that of a long stretch before it.
         calm = changes[: start - reach].std() if start > 4 * reach + 20 else spread
         unusual = sizes[start] > _UNUSUAL * min(spread, max(1.3 * calm, floor))
-        if unusual and (jump := _confirmed(series, levels[start], changes[start], start, start + reach)):
+        unmistakable = span <= _SUDDEN and sizes[start] > _UNMISTAKABLE * spread
+        if unusual and (jump := _confirmed(series, levels[start], changes[start], start, start + reach, unmistakable)):
             return float(sizes[start] / spread), jump
         sizes[max(start - reach, 0) : start + reach] = 0
     return None
 
 
-def _confirmed(series: np.ndarray, level: float, change: float, start: int, stop: int) -> Jump | None:
+def _confirmed(
+    series: np.ndarray, level: float, change: float, start: int, stop: int, unmistakable: bool
+) -> Jump | None:
     """Check a change from `level` between two points against what came before and after."""
     progress = (series - level) / change
     context = max(20, 2 * (stop - start), len(series) // 10)
     before, after = progress[max(start - context, 0) : start + 1], progress[stop : stop + context]
     if len(before) < 5 or np.quantile(after, 0.25) < _LASTING or np.quantile(before, 0.9) > 1 - _LASTING:
         return None
-    time = np.arange(len(before))
-    gradual, at_end = stop - start > _SUDDEN, len(after) < max(20, len(series) // 10)
-    if gradual and _BEYOND_DRIFT * progress[: start + 1].std() > 1:
-        return None
-    large = _LARGE_AT_END if gradual and at_end else _LARGE
-    if large * np.std(before - np.polyval(np.polyfit(time, before, 1), time)) > 1:
+    scatter, tail = _scatter(before), max(20, len(series) // 10)
+    if unmistakable:
+        confirmed = _LARGE * scatter <= 1
+    elif len(after) < tail:
+        confirmed = _VERY_LARGE * max(scatter, _scatter(after)) <= 1
+    else:
+        stays = np.quantile(progress[-tail:], 0.25) >= _LASTING
+        confirmed = (_LARGE if stays else _VERY_LARGE) * scatter <= 1 and (stays or 2 * (stop - start) <= tail)
+    if not confirmed or (not unmistakable and _BEYOND_DRIFT * progress[: start + 1].std() > 1):
         return None
     middle = start + int(np.argmin(np.cumsum(np.r_[0, np.sign(progress[start : stop + 1] - 0.5)])))
     # Going back to the old level keeps the start of the jump from passing for slow recovery.
     onset = int(np.flatnonzero(progress[:middle] <= 0).max(initial=0)) + 1
     return Jump(onset, middle, stop, float(change))
+
+
+def _scatter(values: np.ndarray) -> float:
+    """The standard deviation around a straight line."""
+    time = np.arange(len(values))
+    return float(np.std(values - np.polyval(np.polyfit(time, values, 1), time))) if len(values) > 2 else 0

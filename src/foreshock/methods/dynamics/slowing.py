@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_ndtr, ndtri
+from scipy.special import log_ndtr, ndtr, ndtri
 
-from foreshock.methods.dynamics.steady import SteadyModel, roots_of
+from foreshock.methods.dynamics.baseline import least_squares
+from foreshock.methods.dynamics.spread import noise_fades
+from foreshock.methods.dynamics.steady import MIN_PAIRS, SteadyModel, roots_of, usable_rows
 
 # The root may move as any of these powers of time. The later the shape, the more its statistic is handicapped.
 _SHAPES = (1.6, 6.0, 24.0)
@@ -14,6 +16,8 @@ SURROGATES = 999
 _ENOUGH = 50  # surrogates that beat the data; with so many, more would not change the answer
 _TAIL = 10
 _TAIL_SPREAD = 1.1  # a little wider than the statistic's own, to err on the safe side
+_NEIGHBOURS = 10
+_USUAL_DISPERSION, _PLAIN_DISPERSION = 0.9, 1.3  # of steady autoregressions: typical, and seldom exceeded
 _FEWEST = 199
 _VALUES_IN_ALL = 10_000_000
 _VALUES_AT_ONCE = 400_000
@@ -26,7 +30,7 @@ class Route:
     kind: str  # "fold", "flip" or "hopf"
     modulus: float  # negative for a real root that lies on the far side of zero
     angle: float
-    rival: float  # the largest modulus among the other roots
+    rival: float  # the modulus to exceed: of the other roots, and for a lesser root of the slowest at the start
     direction: np.ndarray  # the change in the coefficients per unit of modulus
 
 
@@ -34,18 +38,22 @@ class Route:
 class Slowing:
     p_value: float
     route: Route
-    surrogates: int
+    fading_noise: bool  # then the p-value also had to pass a test that is immune to error of measurement
 
 
-def routes(coefficients: np.ndarray) -> list[Route]:
+def routes(model: SteadyModel) -> list[Route]:
     """The fold of the largest real root, the flip of the smallest, and the Hopf route of the slowest complex pair."""
-    roots = roots_of(coefficients)
+    roots = roots_of(model.coefficients)
+    early = model.lags[:, : len(model.rows) // 3]
+    slowest_early = np.abs(roots_of(np.linalg.lstsq(early[1:].T, early[0], rcond=1e-9)[0])).max()
     real = np.flatnonzero(roots.imag == 0)
     real = real[np.argsort(roots[real].real)]
 
     def route(kind: str, moving: np.ndarray, modulus: float, angle: float, change: list[float]) -> Route:
         others = np.delete(roots, moving)
-        return Route(kind, modulus, angle, np.abs(others).max(initial=0), np.convolve(np.poly(others).real, change))
+        rival = np.abs(others).max(initial=0)
+        rival = rival if modulus >= rival else max(rival, slowest_early)
+        return Route(kind, modulus, angle, rival, np.convolve(np.poly(others).real, change))
 
     found = [
         route("fold", real[-1:], roots[real[-1]].real, 0, [1]),
@@ -60,14 +68,13 @@ def routes(coefficients: np.ndarray) -> list[Route]:
 
 
 def evidence(model: SteadyModel, series: np.ndarray, ways: list[Route]) -> np.ndarray:
-    """(series, routes): the t statistic of a rise in each route's root, at its best shape.
+    """(series, routes): the signed root of the likelihood ratio for a rise in each route's root, at its best shape.
 
     A rise counts only if it leaves that root the slowest of all, and slower than it began.
     """
     lags = model.lagged(series)
     n_series, width, n_rows = lags.shape
-    time = (model.rows - model.rows[0]) / (model.rows[-1] - model.rows[0])
-    shapes = np.array([time**power - np.mean(time**power) for power in _SHAPES])
+    freedom = max(n_rows - width - model.basis.shape[1], 3)
     directions = np.array([way.direction for way in ways])
     flipped = lags.swapaxes(1, 2)
     plain = lags @ flipped
@@ -76,31 +83,74 @@ def evidence(model: SteadyModel, series: np.ndarray, ways: list[Route]) -> np.nd
     error = plain[:, 0, :1] - (coefficients * plain[:, 1:, :1]).sum(axis=1)
     modulus, rival = np.array([(way.modulus, way.rival) for way in ways]).T
     best = np.full((n_series, len(ways)), -np.inf)
-    for shape, handicap in zip(shapes, np.array([_HANDICAPS[way.kind] for way in ways]).T, strict=True):
+    for shape, handicap in zip(_shapes(model), np.array([_HANDICAPS[way.kind] for way in ways]).T, strict=True):
         shaped = lags[:, 1:] * shape
         cross = directions @ (shaped @ flipped)
         score = cross[:, :, 0] - (cross[:, :, 1:] @ coefficients)[:, :, 0]
         information = (directions @ (shaped @ shaped.swapaxes(1, 2)) * directions).sum(axis=2)
         information = np.maximum(information - (cross[:, :, 1:] @ inverse * cross[:, :, 1:]).sum(axis=2), 1e-12)
         rise = score / information
-        statistic = score / np.sqrt(information * np.maximum(error - score * rise, 1e-12) / n_rows)
-        first, last = modulus + np.abs(rise) * shape[0], modulus + np.abs(rise) * shape[-1]
+        statistic = np.sign(score) * np.sqrt(-freedom * np.log1p(-np.clip(score * rise / (error + 1e-12), 0, 1 - 1e-9)))
+        first, last = modulus + np.abs(rise) * shape[0], modulus + np.abs(rise) * shape[-max(n_rows // 20, 1) :].mean()
         best = np.maximum(best, np.where(last > np.maximum(-first, rival), statistic - handicap, -np.inf))
     return best
 
 
 def assess_slowing(model: SteadyModel, rng: np.random.Generator, most: int = SURROGATES) -> Slowing:
     """Compare the evidence with that of steady surrogates, made by flipping the signs of the innovations."""
-    ways = routes(model.coefficients)
+    ways = routes(model)
     found = evidence(model, model.values[None], ways)[0]
     most = min(most, max(_FEWEST, _VALUES_IN_ALL // len(model.values)))
-    observed, shocks = found.max(), model.shocks
+    route, shocks = ways[int(np.argmax(found))], model.shocks
+    observed = found.max() / np.sqrt(_overdispersion(model, route))
     null = np.empty(0)
     while len(null) < most and (null >= observed).sum() < min(_ENOUGH, 10 + len(null) // 10):
         count = min(most - len(null), 64, max(1, _VALUES_AT_ONCE // len(shocks)))
         signs = 2 * rng.integers(2, size=(count, len(shocks)), dtype=np.int8) - 1
         null = np.append(null, evidence(model, model.simulate(signs * shocks), ways).max(axis=1))
-    return Slowing(_tail_probability(observed, null), ways[int(np.argmax(found))], len(null))
+    p_value = _tail_probability(observed, null)
+    if noise_fades(model):
+        return Slowing(max(p_value, _p_value_past_noise(model, route)), route, fading_noise=True)
+    return Slowing(p_value, route, fading_noise=False)
+
+
+def _shapes(model: SteadyModel) -> np.ndarray:
+    """(shapes, rows), each with a mean of zero."""
+    shapes = ((model.rows - model.rows[0]) / (model.rows[-1] - model.rows[0])) ** np.array(_SHAPES)[:, None]
+    return shapes - shapes.mean(axis=1, keepdims=True)
+
+
+def _overdispersion(model: SteadyModel, route: Route) -> float:
+    """How much more the evidence varies than the model says, where that is plain, and otherwise 1.
+
+    Counts and other skewed data persist more in some spells than in others, without any trend. Surrogates do not.
+    """
+    mode = route.direction @ model.lags[1:]
+    changing = np.vstack([model.lags[1:], mode * _shapes(model)]).T
+    errors = model.lags[0] - changing @ least_squares(changing, model.lags[0])
+    ratio = _long_run_sum(mode * errors) / (mode @ mode * errors.var() + 1e-300) / _USUAL_DISPERSION
+    return ratio if ratio > _PLAIN_DISPERSION else 1
+
+
+def _p_value_past_noise(model: SteadyModel, route: Route) -> float:
+    """A weaker test that error of measurement cannot fool: it predicts each point from values further back."""
+    order = 2 if route.kind == "hopf" else 1
+    rows = usable_rows(model.values, 2 * order)
+    if len(rows) < MIN_PAIRS:
+        return 1.0
+    lags = (model.values - model.baseline)[rows - np.arange(2 * order + 1)[:, None]] / model.noise[rows]
+    recent, distant = lags[1 : order + 1], lags[order + 1 :]
+    foreseen = np.linalg.lstsq(distant.T, recent.T, rcond=1e-9)[0].T @ distant
+    coefficients = least_squares(foreseen.T, lags[0])
+    mode = (np.arange(1, order + 1) * coefficients) @ foreseen
+    shape = (rows / rows[-1]) ** _SHAPES[0]
+    scores = (shape - shape @ mode**2 / (mode @ mode + 1e-300)) * mode * (lags[0] - coefficients @ recent)
+    return float(ndtr(-scores.sum() / np.sqrt(_long_run_sum(scores - scores.mean()) + 1e-300)))
+
+
+def _long_run_sum(terms: np.ndarray) -> float:
+    """The variance of the sum of terms that are correlated with their neighbours, by Bartlett's window."""
+    return float(np.square(np.convolve(terms, np.ones(_NEIGHBOURS))).sum() / _NEIGHBOURS)
 
 
 def _tail_probability(observed: float, null: np.ndarray) -> float:

@@ -26,7 +26,8 @@ _SHIFT_PENALTY = 18.0
 _SPARE_CURVES = 1
 _MOST_CURVES = 40
 _MOST_SHIFTS = 3
-_HUBER = 2.5
+_NOISE_WIDTHS = (1, 2.2, 5)  # times the root of the number of points
+_HUBER = 3.0
 _COLUMNS_PER_CYCLE = 4
 _BURN_IN = 100
 _SLOWEST = 0.999
@@ -62,6 +63,10 @@ class SteadyModel:
     @cached_property
     def _amounts(self) -> np.ndarray:
         return least_squares(self.columns, self.values)
+
+    @cached_property
+    def lags(self) -> np.ndarray:
+        return self.lagged(self.values)
 
     def lagged(self, series: np.ndarray) -> np.ndarray:
         """(..., points) to (..., lags 0 to order, rows), weighted and with the baseline taken out."""
@@ -153,11 +158,15 @@ def _regress(
 
 
 def _noise_level(innovations: np.ndarray) -> np.ndarray:
-    """The local standard deviation, from absolute values so that no single shock sets it."""
-    width = max(15, int(1.8 * len(innovations) ** 0.55)) | 1
+    """The local standard deviation, over the width that best predicts each shock's size from its neighbours'."""
     sizes = np.abs(innovations)
-    level = 1.25 * uniform_filter1d(uniform_filter1d(sizes, width, mode="reflect"), width, mode="reflect")
-    return np.maximum(level, 0.05 * sizes.mean() + 1e-12)
+    floor = 0.05 * sizes.mean() + 1e-12
+    fits = []
+    for width in {int(factor * np.sqrt(len(sizes))) | 1 for factor in _NOISE_WIDTHS}:
+        level = uniform_filter1d(uniform_filter1d(sizes, width), width)
+        others = np.maximum((level * width - sizes) / (width - 1), floor)
+        fits.append(((np.log(others) + sizes / others).sum(), width, level))
+    return 1.25 * np.maximum(min(fits)[2], floor)
 
 
 def _choose(
