@@ -11,6 +11,7 @@ from foreshock.genome.layout import FEWEST_GENES
 from foreshock.methods.scale import Scale, to_log2
 
 PRIOR_SAMPLES = 6  # a gene's own spread counts for as much as the typical gene's once it has this many samples
+MEDIAN_EFFICIENCY = 0.37  # what a sample is worth to a median absolute deviation, against a variance
 DROPOUTS = 0.1  # bulk samples detect their most often seen genes all but always; single cells do not
 LEAST_SENSITIVITY = 0.02
 
@@ -130,7 +131,8 @@ def learn_baseline(
     if expressed.sum() < FEWEST_GENES / 2:
         raise InputError(f"Only {expressed.sum()} genes are expressed and vary between samples. Check the matrix.")
     usable = (expressed | single_cells) & (sensitivity > LEAST_SENSITIVITY) & ~np.isnan(level)
-    spread = moderated(variances, (counts - 1).clip(min=0), float(np.median(variances[expressed])))
+    worth = (counts - 1).clip(min=0) * (1 if single_cells else MEDIAN_EFFICIENCY)
+    spread = moderated(variances, worth, float(np.median(variances[expressed])))
     table = {"level": level, "spread": spread, "sensitivity": sensitivity * usable}
     frame = pd.DataFrame(table, genes, dtype=np.float32).assign(expressed=expressed)
     return Baseline(scale, against, depth, float(unit), single_cells, frame)
@@ -154,8 +156,8 @@ def _moments(logs: np.ndarray, single_cells: bool) -> tuple[np.ndarray, np.ndarr
         return centres, row_means((logs - centres[:, None].astype(np.float32)) ** 2)[0], counts
     centres = column_medians(logs.T)
     deviations = logs - centres[:, None]
-    distances, counts = row_means(np.abs(deviations - column_medians(deviations)))
-    return centres, np.pi / 2 * distances**2, counts
+    distances = column_medians(np.abs(deviations - column_medians(deviations)).T)
+    return centres, (1.4826 * distances) ** 2, np.count_nonzero(logs == logs, axis=1)
 
 
 def _sensitivity(logs: np.ndarray, detected: np.ndarray) -> np.ndarray:

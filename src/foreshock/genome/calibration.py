@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from foreshock.genome.baseline import Baseline, moderated, row_means
-from foreshock.genome.dosage import BIN_ERROR, BULK_TAILS, CELL_TAILS, WIDEST_BIN, DosageModel, Regions, bounded
+from foreshock.genome.dosage import BIN_ERROR, BULK_TAILS, WIDEST_BIN, DosageModel, Regions, bounded
 from foreshock.genome.layout import Layout
-from foreshock.methods.programs import shared_profiles
+from foreshock.methods.programs import local_means, shared_profiles
 
 ROUNDS = 3
-PROGRAM_WIDTH = 300  # genes
+PROGRAM_WIDTH, SENSITIVITY_WIDTH = 300, 30  # genes
 SENSITIVITY_SD = 0.3  # of the prior, around what a gene's level suggests
 NOISE_BLOCK = 20  # genes; noise is taken to be shared over shorter stretches than this
 CAUTION = 0.8
@@ -22,14 +22,11 @@ def learn_dosage(panel: np.ndarray, layout: Layout, baseline: Baseline) -> Dosag
     used = baseline.genes["sensitivity"].to_numpy() > 0
     ratios, expected = panel[used], baseline.genes.loc[used, ["sensitivity"]].to_numpy(np.float32)
     genes = layout.genes.loc[used, ["chromosome", "start", "arm"]]
-    tails = CELL_TAILS if baseline.single_cells else BULK_TAILS
-    model = DosageModel(genes, pd.DataFrame(index=genes.index), WIDEST_BIN, tails, trust=1.0)
+    model = DosageModel(genes, pd.DataFrame(index=genes.index), WIDEST_BIN, baseline.single_cells, trust=1.0)
     model = model.updated(offset=np.zeros(len(genes)), sensitivity=expected, noise=_noise(ratios, expected))
-    if baseline.single_cells:  # one cell says too little about its dosage to teach anything more
-        model = _with_programs(model, ratios)
-        return _with_resolution(model, model.estimate(ratios[:, :64]).cleaned)
     model = _with_resolution(model, ratios / model.column("noise"))
-    for _ in range(ROUNDS):
+    # A cell says too little about its dosage to take that off, and programs learnt with it left in would erase it.
+    for _ in range(0 if baseline.single_cells else ROUNDS):
         regions = model.estimate(ratios)
         model = _refined(model, regions, ratios, expected, recentre=baseline.against == "cohort")
         model = _with_resolution(model, regions.cleaned)
@@ -66,8 +63,10 @@ def _sensitivity(
     weights *= centred
     slopes = np.einsum("gs,gs->g", weights, np.nan_to_num(cleaned)) + expected.ravel() / SENSITIVITY_SD**2
     slopes = (slopes / (np.einsum("gs,gs->g", weights, centred) + 1 / SENSITIVITY_SD**2)).clip(0.05, 3)[:, None]
-    precision = 1 / model.column("noise") ** 2  # dosage and sensitivity share a scale, which the expected one fixes
-    return slopes * (precision * expected).sum() / (precision * slopes).sum()
+    # A whole region of high sensitivity cannot be told from a larger dosage, so there the expected one holds.
+    precision = (np.median(model.column("noise")) / model.column("noise")) ** 2
+    means = local_means(np.hstack([expected, slopes]) * precision, model.layout.chromosomes, SENSITIVITY_WIDTH)
+    return slopes * means[:, :1] / means[:, 1:]
 
 
 def _neutral_level(dosage: np.ndarray) -> np.ndarray:

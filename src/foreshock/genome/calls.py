@@ -53,7 +53,7 @@ class Settings:
             transitions=transitions,
             means=means * self.start_means,
             sds=sds * self.start_sds,
-            prior=GaussianPrior(means * self.prior_means, weights, 10, rate),
+            prior=GaussianPrior(means * self.prior_means, weights, 10, rate, coefficient_weight=restraint * weights),
             missing="drop" if self.published else "marginalise",
             tol=tolerance,
             jobs=jobs,

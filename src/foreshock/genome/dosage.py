@@ -11,12 +11,13 @@ from foreshock.genome.layout import Layout
 from foreshock.methods.levels import Levels
 from foreshock.methods.programs import Programs
 
-_LOG2_RATIOS = np.array([-1.8, -1, -0.6, -0.35, -0.17, 0, 0.17, 0.35, 0.6, 1, 1.6])
+_LOG2_RATIOS = np.array([-1.8, -1.1, -0.8, -0.55, -0.35, -0.17, 0, 0.17, 0.35, 0.55, 0.8, 1.1, 1.7])
 _CHANGED = np.exp(-np.abs(_LOG2_RATIOS) / 0.35) * (_LOG2_RATIOS != 0)
 BROAD = Levels(_LOG2_RATIOS, np.where(_LOG2_RATIOS == 0, 0.6, 0.4 * _CHANGED / _CHANGED.sum()))
 FOCAL = Levels(np.array([0, 0.7, 1.5]), np.array([0.984, 0.008, 0.008]))
-JUMPS_PER_CHROMOSOME, CENTROMERE_JUMP, FOCAL_JUMP = 4, 0.3, 0.15
-BULK_TAILS, CELL_TAILS = 7.0, 100.0
+BULK_JUMPS, CELL_JUMPS = 4, 2  # for each chromosome; a cell can show only its larger changes
+CENTROMERE_JUMP, FOCAL_JUMP = 0.3, 0.15
+BULK_TAILS, CELL_TAILS = 7.0, 100.0  # degrees of freedom; in a cell, the rare large values are the signal
 BIN_ERROR, WIDEST_BIN = 0.25, 32  # a bin holds enough genes to measure a log2 ratio this well
 WIDEST_FOCAL_BIN = 12  # with noisier genes than that implies, a few of them can show nothing
 CLIP = 4.0
@@ -36,7 +37,9 @@ class Regions:
     cleaned: np.ndarray
     """The ratios without programs and the sample's own offset, in units of the gene's noise."""
     scales: np.ndarray
-    """Each sample's noise, relative to the cohort's."""
+    """Each sample's noise, in those units."""
+    broad_scales: np.ndarray
+    """The same with the programs, which are not taken off at the broadest scale."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +51,7 @@ class DosageModel:
     programs: pd.DataFrame
     """Genes x programs, in units of noise."""
     bin_size: int
-    tails: float
+    single_cells: bool
     trust: float
     """The share of the likelihood that counts, given how much noise neighbouring genes share."""
 
@@ -57,7 +60,6 @@ class DosageModel:
         values = (ratios - self.column("offset")) / self.column("noise")
         missing = np.isnan(values)
         filled = bounded(values, missing)
-        # Programs are not taken off at the broadest scale, so there a sample is as noisy as it is with them.
         scales = broad_scales = _scales(filled, missing)
         if self.programs.shape[1]:
             values -= self._programs.explained(filled)
@@ -69,10 +71,10 @@ class DosageModel:
             values, self.slopes, broad_scales, edges=edges, jumps=jumps, tails=self.tails, trust=self.trust
         )
         broad, focal, p_focal = BROAD.mean(posterior), None, None
-        if self.bin_size <= WIDEST_FOCAL_BIN and self.tails == BULK_TAILS:
+        if self.bin_size <= WIDEST_FOCAL_BIN and not self.single_cells:
             focal, p_focal = self._amplifications(values - self.slopes[:, None] * broad[self.bin_of], scales)
         gains, losses = (posterior[side].sum(axis=0) for side in (BROAD.values > 0, BROAD.values < 0))
-        return Regions(broad, gains, losses, focal, p_focal, values, scales)
+        return Regions(broad, gains, losses, focal, p_focal, values, scales, broad_scales)
 
     def dosage(self, regions: Regions) -> np.ndarray:
         """The log2 copy ratio of each used gene."""
@@ -85,6 +87,10 @@ class DosageModel:
     def updated(self, **columns: np.ndarray) -> "DosageModel":
         genes = self.genes.assign(**{name: values.ravel().astype(np.float32) for name, values in columns.items()})
         return replace(self, genes=genes)
+
+    @property
+    def tails(self) -> float:
+        return CELL_TAILS if self.single_cells else BULK_TAILS
 
     @cached_property
     def layout(self) -> Layout:
@@ -101,7 +107,8 @@ class DosageModel:
         layout = self.layout
         arms = pairwise(layout.arms)
         starts = np.concatenate([np.arange(start, stop, self.bin_size) for start, stop in arms])
-        rate = min(JUMPS_PER_CHROMOSOME * (len(layout.chromosomes) - 1) / len(self.genes), 0.02)
+        expected = (CELL_JUMPS if self.single_cells else BULK_JUMPS) * (len(layout.chromosomes) - 1)
+        rate = min(expected / len(self.genes), 0.02)
         jumps = -np.expm1(-rate * np.add.reduceat(self._distances, starts))
         jumps[np.isin(starts, layout.arms)] = CENTROMERE_JUMP
         jumps[np.isin(starts, layout.chromosomes)] = 1

@@ -253,6 +253,7 @@ def _tables(found: Findings, profiles: Profiles, groups: pd.Series, gene_sets: A
     samples.insert(0, "group", groups.astype(object).where(groups.notna(), np.where(tumours, "", "reference")))
     samples.insert(1, "reference", profiles.normals)
     samples["n_segments"] = np.bincount(found.segments["sample"], minlength=len(names))
+    samples["noise"] /= samples["noise"][tumours].median()
     samples["outlier"] = noisy_outliers(samples["noise"])
     if len(noisy := names[samples["outlier"]]):
         notes.append(f"{len(noisy):,} samples are much noisier than the rest, which adds gene calls: {listing(noisy)}.")

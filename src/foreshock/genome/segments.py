@@ -5,15 +5,17 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-from foreshock.genome.dosage import DosageModel, Regions
+from foreshock.genome.dosage import DosageModel, Regions, bounded
 from foreshock.genome.layout import Layout
 
 LOSS, GAIN, AMPLIFICATION = -1, 1, 2
 KINDS = {LOSS: "loss", GAIN: "gain", AMPLIFICATION: "amplification"}
-# A run of genes, each more likely changed than not, is reported if somewhere in it the change is this sure.
-SURE, SURE_FOCAL = 0.995, 0.999
-FEWEST_GENES = 4
-LEAST_DOSAGE = 0.1
+# A run of genes, each more likely changed than not, is reported if it lies this many standard errors from no change.
+SURE, SURE_FOCAL = 4.2, 5.0
+FEWEST_GENES = 5
+# Weaker shifts, and weaker clusters of a few genes, are more often regulation than copy number.
+LEAST_DOSAGE, LEAST_AMPLIFICATION = 0.2, 1.0
+CLEAR_DOSAGE = 0.25
 ARM_SHARE = 0.6
 MOST_LISTED_GENES = 5_000_000
 
@@ -21,20 +23,22 @@ MOST_LISTED_GENES = 5_000_000
 def find_segments(model: DosageModel, regions: Regions) -> tuple[np.ndarray, pd.DataFrame]:
     """A label for each used gene of each sample, and a row for each segment, by the numbers of samples and genes."""
     opens = np.isin(np.arange(len(model.genes)), model.layout.chromosomes)
-    gained, lost = (_sure_runs(p, opens[model.bins[0][:-1]], SURE, 1) for p in (regions.p_gain, regions.p_loss))
-    labels = (gained.astype(np.int8) - lost)[model.bin_of]
+    labels, dosage = _broad_labels(model, regions, opens)[model.bin_of], model.dosage(regions)
     confidence = np.maximum(regions.p_gain, regions.p_loss)[model.bin_of]
-    dosage = model.dosage(regions)
     if regions.p_focal is not None:
-        amplified = _sure_runs(regions.p_focal * (dosage > 0.5), opens, SURE_FOCAL, FEWEST_GENES)
+        residuals = regions.cleaned - model.slopes[:, None] * regions.broad[model.bin_of]
+        means = _run_means(regions.p_focal > 0.5, opens, dosage, *_evidence(model, residuals, regions.scales))
+        lengths, level, score, information = means
+        amplified = (regions.p_focal > 0.5) & (lengths >= FEWEST_GENES) & (level >= LEAST_AMPLIFICATION)
+        amplified &= score * np.sqrt(lengths) > SURE_FOCAL * np.sqrt(information)
         labels[amplified], confidence[amplified] = AMPLIFICATION, regions.p_focal[amplified]
     starts, lengths = _runs(labels, opens)
     sample, first = np.divmod(starts, len(labels))
     kinds = labels[first, sample]
-    means = [np.add.reduceat(values.T.ravel(), starts) / lengths for values in (dosage, confidence)]
-    kept = (lengths >= FEWEST_GENES) & (np.sign(kinds) * means[0] >= LEAST_DOSAGE)
+    level, sureness = (np.add.reduceat(values.T.ravel(), starts) / lengths for values in (dosage, confidence))
+    kept = (lengths >= FEWEST_GENES) & (np.sign(kinds) * level >= LEAST_DOSAGE)
     columns = {"sample": sample, "first": first, "last": first + lengths - 1, "kind": kinds}
-    table = pd.DataFrame(columns | {"dosage": means[0], "confidence": means[1].clip(max=1)})[kept]
+    table = pd.DataFrame(columns | {"dosage": level, "confidence": sureness.clip(max=1)})[kept]
     return np.repeat(kinds * kept, lengths).reshape(labels.shape[::-1]).T, table
 
 
@@ -46,10 +50,27 @@ def _runs(labels: np.ndarray, opens: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return starts, np.diff(starts, append=labels.size)
 
 
-def _sure_runs(probability: np.ndarray, opens: np.ndarray, sure: float, shortest: int) -> np.ndarray:
-    starts, lengths = _runs(probability > 0.5, opens)
-    kept = (np.maximum.reduceat(probability.T.ravel(), starts) > sure) & (lengths >= shortest)
-    return np.repeat(kept, lengths).reshape(probability.shape[::-1]).T
+def _run_means(labels: np.ndarray, opens: np.ndarray, *arrays: np.ndarray) -> list[np.ndarray]:
+    """At each place, the length of the run of labels that it is in, and each array's mean over that run."""
+    starts, lengths = _runs(labels, opens)
+    means = [lengths, *(np.add.reduceat(values.T.ravel(), starts) / lengths for values in arrays)]
+    return [np.repeat(mean.astype(np.float32), lengths).reshape(labels.shape[::-1]).T for mean in means]
+
+
+def _evidence(model: DosageModel, values: np.ndarray, scales: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each gene's score for a gain, and that score's variance where there is no change."""
+    missing, slopes = np.isnan(values), model.slopes[:, None]
+    return slopes * bounded(values, missing), ~missing * slopes**2 * (scales**2 / model.trust).astype(np.float32)
+
+
+def _broad_labels(model: DosageModel, regions: Regions, opens: np.ndarray) -> np.ndarray:
+    """For each bin: a gain or loss where its run is beyond chance, unless the bin is on the run's faint shoulder."""
+    firsts = model.bins[0][:-1]
+    signs = (regions.p_gain > 0.5).astype(np.int8) - (regions.p_loss > 0.5)
+    evidence = (np.add.reduceat(part, firsts) for part in _evidence(model, regions.cleaned, regions.broad_scales))
+    lengths, level, score, information = _run_means(signs, opens[firsts], regions.broad, *evidence)
+    least = np.where(np.abs(level) >= LEAST_DOSAGE, np.minimum(np.abs(level) / 2, CLEAR_DOSAGE), CLEAR_DOSAGE)
+    return signs * ((signs * score * np.sqrt(lengths) > SURE * np.sqrt(information)) & (signs * regions.broad >= least))
 
 
 def describe_segments(found: pd.DataFrame, layout: Layout, samples: pd.Index) -> pd.DataFrame:

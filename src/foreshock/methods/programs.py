@@ -14,7 +14,7 @@ SAME_SAMPLE = 0.9  # a profile that correlates this well with a sample was made 
 class Programs:
     """Profiles (genes x programs) on which a sample is regressed.
 
-    The regression sees only the steps between neighbouring genes, where a regional change leaves no trace.
+    The regression sees only the steps between neighbouring genes, which a regional change hardly touches.
     """
 
     profiles: np.ndarray
@@ -48,10 +48,15 @@ def shared_profiles(residuals: np.ndarray, bounds: np.ndarray, width: int) -> np
     if residuals.shape[1] > MOST_PROFILES:
         steps = np.diff(residuals, axis=0)
         residuals = residuals @ np.linalg.eigh(steps.T @ steps)[1][:, -COMPONENTS:]
-    genes = np.arange(len(residuals))
+    return residuals - local_means(residuals, bounds, width)
+
+
+def local_means(values: np.ndarray, bounds: np.ndarray, width: int) -> np.ndarray:
+    """The moving average over `width` rows, within each stretch that `bounds` delimit."""
+    genes = np.arange(len(values))
     chromosome = np.searchsorted(bounds, genes, side="right")
     low = np.maximum(genes - width // 2, bounds[chromosome - 1])
     high = np.minimum(genes + width // 2 + 1, bounds[chromosome])
-    sums = np.zeros((len(residuals) + 1, residuals.shape[1]), np.float32)
-    np.cumsum(residuals, axis=0, out=sums[1:])
-    return residuals - (sums[high] - sums[low]) / (high - low)[:, None].astype(np.float32)
+    sums = np.zeros((len(values) + 1, values.shape[1]), np.float32)
+    np.cumsum(values, axis=0, out=sums[1:])
+    return (sums[high] - sums[low]) / (high - low)[:, None].astype(np.float32)

@@ -63,9 +63,10 @@ def dosage_heatmap(result: GenomeResult, *, ax: "Axes | None" = None) -> "Axes":
     image = ax.imshow(
         values.T, DIVERGING, vmin=-reach, vmax=reach, aspect="auto", interpolation="nearest", extent=extent
     )
-    ax.figure.colorbar(
-        image, ax=ax, label="Dosage (log2 copy ratio)", location="top", shrink=0.4, aspect=28, extend="both"
-    )
+    height = 0.09 / ax.figure.get_figheight() / ax.get_position().height  # type: ignore[union-attr]
+    key = ax.inset_axes((0.65, 1 + 1.5 * height, 0.35, height))
+    ax.figure.colorbar(image, key, location="top", extend="both").ax.tick_params(labelsize=7.5, length=2, pad=1)
+    key.text(-0.08, 0, "Dosage (log2 copy ratio)", ha="right", transform=key.transAxes, fontsize=8.5)
     _mark_chromosomes(ax, result.genes)
     if len(names) <= MOST_NAMES:
         ax.set_yticks(np.arange(len(names)) + 0.5, [label(name, 22) for name in names], fontsize=7.5)

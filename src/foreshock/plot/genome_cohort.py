@@ -69,6 +69,7 @@ def pathway_overlap(
     ax.plot(counts.index, counts.index * (rows["expected"] / rows["top"]).iloc[0], "--", color=GREY, label="chance")
     ax.set(xlabel=f"Top {direction}-expressed genes", ylabel="Of those, in the set", xticks=counts.index)
     ax.set_ylim(bottom=0)
+    ax.locator_params("y", integer=True)
     ax.set_title(label(gene_set, 70), loc="left")
     ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
     return ax
@@ -82,10 +83,11 @@ def gene_sharing(result: GenomeResult, *, ax: "Axes | None" = None) -> "Axes":
     counts = pd.crosstab(result.shared_genes["groups"], result.shared_genes["direction"])
     counts = counts.loc[counts.sum(axis=1).nlargest(MOST_BARS).index]
     rows = np.arange(len(counts))
+    everyone = result.shared_genes.groupby("groups")["n_groups"].first() == result.group_dosage.shape[1]
     for direction, shift, colour in (("over", -0.2, VERMILION), ("under", 0.2, BLUE)):
         bars = ax.barh(rows + shift, counts[direction], 0.4, color=colour, label=f"{direction}-expressed")
         ax.bar_label(bars, padding=2, fontsize=7.5)
-    ax.set_yticks(rows, [label(groups, 44) for groups in counts.index])
+    ax.set_yticks(rows, ["all groups" if everyone[groups] else label(groups, 48) for groups in counts.index])
     ax.set(xlabel=f"Genes in the top {SHARED_TOP} of just these groups", ylim=(len(rows) - 0.4, -0.6))
     ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0)
     return ax

@@ -240,7 +240,7 @@ def _methods(result: GenomeResult) -> str:
         "Regional dosage is the posterior mean of a hidden Markov model over log2 copy ratios with Student-t "
         f"emissions, on bins of {dosage.bin_size} gene{'s' * (dosage.bin_size > 1)}, allowing for each gene's noise and "
         "sensitivity to dosage and for expression programs shared between samples. Segments are runs of genes more "
-        "likely changed than not, in which the posterior probability exceeds 0.995. Hotspots and recurrent regions "
+        "likely changed than not, with a mean dosage beyond 0.2 and over 4.2 standard errors from zero. Hotspots and recurrent regions "
         "were tested against a binomial null, with Benjamini-Hochberg control of the false discovery rate at 5%."
     )
     if result.pathways is not None:
