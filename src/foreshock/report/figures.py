@@ -9,7 +9,7 @@ from typing import Any
 from foreshock.plot.style import INK
 from foreshock.report.page import Figure
 
-LARGEST_INLINE_SVG = 150_000  # bytes; past this a PNG is smaller and scrolls faster
+MOST_INLINE_ARTISTS = 500
 STYLE: Any = {
     "font.size": 9.5,
     "font.sans-serif": ["DejaVu Sans", "Verdana"],
@@ -38,10 +38,8 @@ def draw(figure: Figure, folder: Path | None) -> str:
         figure.draw(canvas.add_subplot())
         canvas.get_layout_engine().execute(canvas)  # type: ignore[union-attr]
         canvas.set_layout_engine(None)  # laid out once, not again for each format
-        images = {"svg": _image(canvas, "svg", metadata={"Date": None})}
-        inline = "svg" if len(images["svg"]) <= LARGEST_INLINE_SVG else "png"
-        if folder or inline == "png":
-            images["png"] = _image(canvas, "png")
+        inline = "png" if _is_dense(canvas) else "svg"
+        images = {kind: _image(canvas, kind) for kind in (("svg", "png") if folder else (inline,))}
     if folder:
         folder.mkdir(exist_ok=True)
         for kind, image in images.items():
@@ -50,7 +48,13 @@ def draw(figure: Figure, folder: Path | None) -> str:
     return f"data:{media};base64,{base64.b64encode(images[inline]).decode()}"
 
 
-def _image(canvas: Any, kind: str, **options: Any) -> bytes:
+def _is_dense(canvas: Any) -> bool:
+    """Whether a PNG would be smaller than an SVG, and quicker to scroll past."""
+    artists = [artist for ax in canvas.axes for artist in (*ax.collections, *ax.lines, *ax.images)]
+    return len(artists) > MOST_INLINE_ARTISTS or any(artist.get_rasterized() for artist in artists)
+
+
+def _image(canvas: Any, kind: str) -> bytes:
     stream = io.BytesIO()
-    canvas.savefig(stream, format=kind, **options)
+    canvas.savefig(stream, format=kind, metadata={"Date": None})
     return stream.getvalue()

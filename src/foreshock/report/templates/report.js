@@ -76,7 +76,7 @@ function setUpTable(box) {
   columns.forEach((name, i) => {
     const heading = headings.appendChild(document.createElement("th"));
     heading.className = numeric[i] ? "number" : "";
-    Object.assign(heading.appendChild(document.createElement("button")), { textContent: name.replaceAll("_", "_\u200b"), onclick: () => sort(i, heading) });
+    Object.assign(heading.appendChild(document.createElement("button")), { textContent: name.replace(/(?<=...)_/g, "_\u200b"), onclick: () => sort(i, heading) });
   });
   part("input").oninput = search;
   part(".previous").onclick = () => { first -= step; show(); };
