@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 ASSEMBLIES = {"GRCh38": "hg38", "GRCh37": "hg19", "GRCm38": "mm10"}
 HUMAN = ("GRCh38", "GRCh37")
@@ -17,11 +18,18 @@ def assembly_named(name: object) -> str | None:
     return (spellings | {"human": "GRCh38", "mouse": "GRCm38"}).get(name.lower()) if isinstance(name, str) else None
 
 
+def unversioned(genes: pd.Index) -> pd.Index:
+    return genes.str.replace(r"^(ENS[A-Z]*\d+)\.\d+$", r"\1", regex=True)
+
+
 def locate(genes: pd.Index, assembly: str) -> pd.DataFrame:
-    """The chromosome, start, end and symbol of each of `genes`; missing for those that the assembly lacks."""
-    table, names = _genes(assembly), _names(assembly)
-    wanted = genes.str.upper().str.replace(r"^(ENS[A-Z]*\d+)\.\d+$", r"\1", regex=True)
-    return table[["chromosome", "start", "end", "symbol"]].reindex(names.reindex(wanted)).set_axis(genes)
+    """The chromosome, start and end of each of `genes`; missing for those that the assembly lacks."""
+    wanted = unversioned(genes).str.upper()
+    names = _names(assembly)
+    names = names[names.isin(wanted.tolist())].drop_duplicates()
+    rows = pd.Series(names.index, names.tolist()).reindex(wanted.tolist())
+    places = _genes(assembly)[["chromosome", "start", "end"]].astype({"start": float, "end": float}).reindex(rows)
+    return places.assign(chromosome=places["chromosome"].to_numpy(object, na_value=None)).set_axis(genes)
 
 
 def likeliest_species(genes: pd.Index) -> str:
@@ -29,9 +37,9 @@ def likeliest_species(genes: pd.Index) -> str:
 
     def matches(assembly: str) -> int:
         table = _genes(assembly)
-        return max(unversioned.isin(table[column]).sum() for column in ("symbol", "ensembl", "entrez"))
+        return max(table[column].isin(names).sum() for column in ("symbol", "ensembl", "entrez"))
 
-    unversioned = genes.str.replace(r"\.\d+$", "", regex=True)
+    names = unversioned(genes).tolist()
     human = matches("GRCh38")
     return "GRCh38" if human > len(genes) / 2 or human >= matches("GRCm38") else "GRCm38"
 
@@ -61,15 +69,17 @@ def cytobands(places: pd.DataFrame, assembly: str) -> pd.Series:
 
 @cache
 def _genes(assembly: str) -> pd.DataFrame:
-    return pd.read_parquet(DATA / f"{assembly}.genes.parquet")
+    return pd.read_parquet(DATA / f"{assembly}.genes.parquet", dtype_backend="pyarrow")
 
 
 @cache
 def _names(assembly: str) -> pd.Series:
-    """Each identifier's row. A current name wins over a previous one, and a previous name of two genes is neither's."""
+    """Identifiers by row. Current names come first, so they win; a previous name of two genes is left out."""
     table = _genes(assembly)
-    entrez, previous = (table[column].dropna().str.split(",").explode() for column in ("entrez", "previous"))
-    current = [table[column].dropna() for column in ("ensembl", "symbol", "approved")]
-    names = pd.concat([part.astype(object) for part in (*current, entrez, previous.drop_duplicates(keep=False))])
-    names = names.str.upper().drop_duplicates()
-    return pd.Series(names.index, names.to_numpy())
+    entrez, previous = (_spelling(table[name]).dropna().str.split(",").explode() for name in ("entrez", "previous"))
+    current = [table[name].dropna() for name in ("ensembl", "symbol", "approved")]
+    return pd.concat(map(_spelling, [*current, entrez, previous.drop_duplicates(keep=False)]))
+
+
+def _spelling(names: pd.Series) -> pd.Series:
+    return names.astype(pd.ArrowDtype(pa.string())).str.upper()

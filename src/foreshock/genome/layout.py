@@ -98,7 +98,7 @@ def place_genes(
 
 def _from_assembly(expression: Expression, assembly: str, notes: list[str]) -> pd.DataFrame:
     genes = expression.genes
-    places = locate(genes, assembly).drop(columns="symbol")
+    places = locate(genes, assembly)
     if (found := places["start"].count()) < 0.1 * len(genes):
         raise InputError(
             f"Only {found:,} of the {len(genes):,} genes are in {assembly}. They are {identifier_kind(genes)} "

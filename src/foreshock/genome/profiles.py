@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from foreshock.errors import InputError, listing, suggestion
+from foreshock.genome.assemblies import unversioned
 from foreshock.genome.baseline import Baseline, as_log2, column_medians, learn_baseline
 from foreshock.genome.layout import Layout
 from foreshock.io import Expression, matching_rows
@@ -56,8 +57,9 @@ class Profiles:
     @cached_property
     def sex_genes(self) -> np.ndarray:
         """The genes that are held at no change."""
-        names = self.layout.genes.index.str.upper().str.replace(r"\.\d+$", "", regex=True)
-        return (self.layout.on("Y") | (self.layout.on("X") & names.isin(SEX_GENES))) & self.sexless
+        biased = self.layout.on("X").copy()
+        biased[biased] = unversioned(self.layout.genes.index[biased]).str.upper().isin(SEX_GENES)
+        return (self.layout.on("Y") | biased) & self.sexless
 
     @cached_property
     def _rows(self) -> np.ndarray:

@@ -231,6 +231,7 @@ def _methods(result: GenomeResult) -> str:
             "with priors scaled to the size and spread of the data, after damping genes noisier than the median; "
             "the posteriors were then weighted by the dosage of each gene's region"
         )
+    shared = "" if dosage.single_cells else ", and for expression programs shared between samples"
     text = (
         f"Expression of {result.n_genes:,} genes in {result.n_tumours:,} {word}{'s' * (result.n_tumours > 1)} was "
         f"analysed with foreshock {result.provenance.version} as {ratios}, in chromosomal order"
@@ -238,10 +239,10 @@ def _methods(result: GenomeResult) -> str:
         f"over-expressed by posterior decoding of a hidden Markov model of order {model.order} with autoregressive "
         f"emissions of order {model.ar_order} (Seifert et al. 2014), trained by Bayesian Baum-Welch {priors}. "
         "Regional dosage is the posterior mean of a hidden Markov model over log2 copy ratios with Student-t "
-        f"emissions, on bins of {dosage.bin_size} gene{'s' * (dosage.bin_size > 1)}, allowing for each gene's noise and "
-        "sensitivity to dosage and for expression programs shared between samples. Segments are runs of genes more "
-        "likely changed than not, with a mean dosage beyond 0.2 and over 4.2 standard errors from zero. Hotspots and recurrent regions "
-        "were tested against a binomial null, with Benjamini-Hochberg control of the false discovery rate at 5%."
+        f"emissions, on bins of {dosage.bin_size} gene{'s' * (dosage.bin_size > 1)}, allowing for each gene's noise "
+        f"and sensitivity to dosage{shared}. Segments are runs of genes more "
+        "likely changed than not, with a mean dosage beyond 0.2 and over 4.2 standard errors from zero. Hotspots and "
+        "recurrent regions were tested against a binomial null, at a Benjamini-Hochberg false discovery rate of 5%."
     )
     if result.pathways is not None:
         text += " The top 100 to 600 genes by summed posterior were compared with gene sets by a hypergeometric test."
