@@ -54,6 +54,18 @@ def test_names_that_mangle_alike_are_not_guessed():
     assert list(read_expression(matrix, sheet).samples) == ["b", "c"]
 
 
+def test_numbered_samples_are_not_matched_to_replicates():
+    matrix = pd.DataFrame([[1.5, 2.5, 3.5]], ["g"], ["001", "002", "003"])
+    sheet = pd.DataFrame({"replicate": [3, 2, 1], "sample": [1, 2, 3], "stage": list("abc")})
+    assert list(read_expression(matrix, sheet).sheet["stage"]) == list("abc")
+
+
+def test_rows_below_the_header_may_describe_the_samples(tmp_path):
+    (tmp_path / "a.csv").write_text("gene,a,b\nGroup,x,y\nDay,1,2\nMYC,1.5,2\nMAX,3,4\n")
+    data = read_expression(tmp_path / "a.csv")
+    assert (list(data.genes), data.sheet.to_dict("list")) == (["MYC", "MAX"], {"Group": ["x", "y"], "Day": [1, 2]})
+
+
 def test_a_sheet_must_name_the_samples_once(matrix, sheet):
     with pytest.raises(InputError, match="no column of it names the matrix's samples"):
         read_expression(matrix, sheet.set_axis(list("wxyz")))

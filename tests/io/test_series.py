@@ -30,6 +30,16 @@ def test_dates_are_read_in_any_one_format(tmp_path_factory, form, start):
     [
         ("Age (kyr);x\n30,5;1\n20;2\n20;3\n", [30.5, 20, 20]),
         ("Beat number,x\n0,1\n1,2\n2,3\n", [0, 1, 2]),
+        ("  year   x\n  2001   1\n  2002   2 \n   999   3\n", [2001, 2002, 999]),
+        ("# comment\n" * 99 + "t,x\n5 h,1\n6 h,2\n12 h,3\n", [5, 6, 12]),
+        ("time,x\n10:00,1\n10:30,2\n11:00:00,3\n", [10, 10.5, 11]),
+        ("date,x\n2020Q4,1\n2021Q1,2\n2021Q2,3\n", [2020.75, 2021, 2021.25]),
+        ("site,t,x\nMarsh 12,1,1\nMarsh 12,2,2\nMarsh 12,3,3\n", [1, 2, 3]),
+        ("country,1990,1991,1992\nChad,1,2,3\n", [1990, 1991, 1992]),
+        (
+            "Date,Time,x\n" + "".join(f"2020-01-01,0{i}:00,{i}\n" for i in (1, 2, 3)),
+            pd.date_range("2020-01-01 01:00", periods=3, freq="h"),
+        ),
         ("x\n1\n2\n3\n", [0, 1, 2]),
         ("1\n2\n3\n", [0, 1, 2]),
         ("2001.5 1\n2002.5 2\n2003.5 3\n", [2001.5, 2002.5, 2003.5]),
@@ -65,6 +75,11 @@ def test_refusals(tmp_path, text, options, message):
 def test_a_long_table_keeps_its_keys(tmp_path):
     series = from_text(tmp_path, "t,Lake,id,x,y\n1,Erie,7,1.5,0\n1,erie ,8,,0\n", by=["lake", "id"], values="X")
     assert series.fillna(0).to_dict("list") == {"Lake": ["Erie", "Erie"], "id": [7, 8], "x": [1.5, 0]}
+
+
+def test_a_code_for_missing_is_not_a_value():
+    series = read_series(pd.DataFrame({"coded": [1, -999, 2], "real": [-990, -999, -1005]}))
+    assert series.count().tolist() == [2, 3]
 
 
 def test_objects_in_memory():

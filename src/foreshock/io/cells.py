@@ -13,7 +13,7 @@ import pyarrow.csv
 
 from foreshock.errors import InputError
 from foreshock.io.files import extension, read_text, unpacked
-from foreshock.io.header import Header, find_header
+from foreshock.io.header import Header, find_delimiter, find_header
 from foreshock.io.limits import check_table, check_unpacked
 from foreshock.io.workbook import workbook_text
 
@@ -56,6 +56,9 @@ def split_cells(
 
     For speed, the later columns of a `matrix` come as floats if they hold nothing but plain numbers.
     """
+    delimiter = delimiter or find_delimiter(text)
+    if delimiter == " " and '"' not in text:  # Columns lined up with spaces.
+        text = re.sub(r" +(?=[\r\n]|$)|(?<![^\r\n]) ", "", re.sub("  +", " ", text))
     top = find_header(text, delimiter, notes, named=header)
     check_table(text.count("\n") or text.count("\r"), len(top.names))
     data = text.encode() if text.endswith("\n") else f"{text}\n".encode()

@@ -43,6 +43,8 @@ def reading(source: Any, role: str) -> Iterator[None]:
             raise InputError(
                 "there is no such file. " + (f"Did you mean {nearest[0]}?" if nearest else "Check the path.")
             )
+        if is_path(source) and Path(source).is_fifo():
+            raise InputError("it is a pipe, which can be read only once. Save it to a file; compressed files work.")
         yield
     except InputError as error:
         raise InputError(f"{name}: {error}") from None

@@ -11,7 +11,9 @@ from foreshock.errors import InputError
 from foreshock.io.labels import tidy
 from foreshock.io.limits import check_table
 
+_DELIMITERS = ["\t", ",", ";", " ", "|"]
 _TOP_ROWS = 60
+_MOST_COMMENTS = 10_000
 _FIGURES = re.compile(r"[-+]?[.,]?\d[-+\d.,:/ eET]*")  # A number or a date.
 
 
@@ -25,11 +27,9 @@ class Header:
     first_rows: list[list[str]]
 
 
-def find_header(text: str, delimiter: str | None, notes: list[str], *, named: bool) -> Header:
+def find_header(text: str, delimiter: str, notes: list[str], *, named: bool) -> Header:
     """Read past titles and comments. Columns are numbered unless they are `named`, by a row that is not all figures."""
     lines = _top_lines(text)
-    check_table(1, max(line.count(mark) for line in lines for mark in delimiter or "\t,; ") + 1)
-    delimiter = delimiter or _delimiter(lines)
     try:
         top = [list(map(str.strip, row)) for row in csv.reader(lines, delimiter=delimiter)]
     except csv.Error:
@@ -46,21 +46,30 @@ def find_header(text: str, delimiter: str | None, notes: list[str], *, named: bo
 def _top_lines(text: str) -> list[str]:
     """The first lines; fewer of them if they are very long."""
     lines: list[str] = []
+    rows = 0
     for line in re.finditer(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text):
         lines.append(line.group())
-        if len(lines) == _TOP_ROWS or (line.end() > 500_000 and sum(len(seen) > 2_000 for seen in lines) >= 5):
+        rows += not line.group().startswith("#")
+        if (
+            rows == _TOP_ROWS
+            or len(lines) == _MOST_COMMENTS
+            or (line.end() > 500_000 and sum(len(seen) > 2_000 for seen in lines) >= 5)
+        ):
             break
     return lines or [""]
 
 
-def _delimiter(lines: list[str]) -> str:
+def find_delimiter(text: str) -> str:
+    """The mark between the columns."""
     from clevercsv import Detector
 
+    lines = _top_lines(text)
+    check_table(1, max(line.count(mark) for line in lines for mark in _DELIMITERS) + 1)
     rows = [line.rstrip("\r\n") for line in lines if line.strip() and not line.startswith("#")]
     longest = max(map(len, rows), default=1)
     # Of a wide table a few rows are enough, with the header among them and no titles.
     sample = "\n".join([row for row in rows if len(row) > longest / 20][: max(3, 10_000 // longest)])
-    dialect = Detector().detect(sample, delimiters=["\t", ",", ";", " ", "|"])
+    dialect = Detector().detect(sample, delimiters=_DELIMITERS)
     if dialect is None:
         raise InputError("its columns cannot be told apart. Separate them with tabs or commas, the same in every row.")
     return dialect.delimiter or "\t"

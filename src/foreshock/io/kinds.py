@@ -9,10 +9,10 @@ from foreshock.io.files import extension, peek, read_text
 from foreshock.io.genes import GENE_COLUMNS
 from foreshock.io.geo import has_empty_table, is_geo
 from foreshock.io.labels import keyword, named
-from foreshock.io.layout import SAMPLE_COLUMNS
 from foreshock.io.network import LINK_ENDS, is_string_file
 from foreshock.io.numeric import numeric_columns
 from foreshock.io.positions import GTF_EXTENSIONS, PLACE_COLUMNS, read_positions
+from foreshock.io.samples import SAMPLE_COLUMNS
 from foreshock.io.series import TIME_WORDS
 from foreshock.io.times import holds_dates
 

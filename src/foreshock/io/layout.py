@@ -1,9 +1,11 @@
 """Find the genes, the samples and the annotation in a plain table."""
 
 import re
+from itertools import takewhile
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from foreshock.errors import InputError, listing
 from foreshock.io.genes import GENE_COLUMNS
@@ -12,9 +14,8 @@ from foreshock.io.limits import check_dense
 from foreshock.io.matrix import Expression
 from foreshock.io.numeric import finite, numeric_columns, to_numbers
 from foreshock.io.positions import PLACE_COLUMNS
-from foreshock.io.samples import Sheet
+from foreshock.io.samples import SAMPLE_COLUMNS, Sheet
 
-SAMPLE_COLUMNS = ("sample", "samples", "sampleid", "samplename", "cell", "cellid", "barcode")
 STAGE_COLUMNS = ("stage", "time", "timepoint", "day", "hour", "week", "pseudotime", "dose", "condition")
 SUBJECT_COLUMNS = ("subject", "patient", "donor", "individual")
 
@@ -29,6 +30,8 @@ _ABOUT_GENES |= {"total", "sum", "gweight", "locuslink", "transcriptid", "transc
 
 def from_table(frame: pd.DataFrame, sheet: Sheet | None, *, own_index: bool, notes: list[str]) -> Expression:
     """The matrix in a table, either way round or long. `own_index` says that the frame's index may name its rows."""
+    if frame.index.nlevels > 1:
+        frame = frame.reset_index(allow_duplicates=True)
     columns = as_names(frame.columns)
     words = [keyword(name) for name in columns]
     numeric = numeric_columns(frame)
@@ -41,7 +44,8 @@ def from_table(frame: pd.DataFrame, sheet: Sheet | None, *, own_index: bool, not
     listed = sheet.match(columns)[1] >= 0 if sheet else np.zeros(len(columns), bool)
     if sheet:
         across = listed.sum()
-        turned = 2 * across < min(len(sheet.table), numeric.sum()) and (sheet.match(rows)[1] >= 0).sum() > across
+        few = 2 * across < min(len(sheet.table), numeric.sum())
+        turned = few and (sheet.match(rows)[1] >= 0).sum() > max(across, 1)
     else:
         turned = keyword(frame.index.name if key is None else columns[key]) in SAMPLE_COLUMNS or bool(
             _DESIGN & {*words}
@@ -51,11 +55,12 @@ def from_table(frame: pd.DataFrame, sheet: Sheet | None, *, own_index: bool, not
         notes.append("The table has a row for each sample and a column for each gene.")
         is_value = usable & numeric & ~np.isin(words, list(_ABOUT_SAMPLES))
     else:
-        is_value = usable & (listed | (numeric & ~np.isin(words, list(_ABOUT_GENES))))
+        about_genes = np.array([word in _ABOUT_GENES or "detectionp" in word for word in words], bool)
+        is_value = usable & (listed | (numeric & ~about_genes))
         is_value = is_value if is_value.any() else usable & numeric & np.isin(words, list(_PROFILES))
     if not is_value.any():
         raise InputError(
-            f"it has no column of expression values, only {listing(columns)}. "
+            f"it has no column of expression values, only {listing(columns) or 'an index'}. "
             "Give a table with a row for each gene and a column of numbers for each sample."
         )
     names = pd.Index(columns)
@@ -67,12 +72,19 @@ def from_table(frame: pd.DataFrame, sheet: Sheet | None, *, own_index: bool, not
     ):
         _check_header(names[is_value])
 
+    # A spreadsheet may describe its samples in the rows below their names.
+    top = 0 if turned else len(list(takewhile(lambda name: keyword(name) in _ABOUT_SAMPLES, rows)))
+    design = {rows[at]: pd.array(as_names(frame.iloc[at, is_value]), pd.ArrowDtype(pa.string())) for at in range(top)}
+    if top:
+        notes.append(f"These rows describe the samples and are not genes: {listing(design)}.")
+        frame, rows = frame.iloc[top:], rows[top:]
+
     values = finite(to_numbers(frame if is_value.all() else frame.loc[:, is_value]), notes)
     is_label = usable & ~is_value
     if not turned and len(others := names[is_label & ~np.isin(words, list(_PLACES))]):
         notes.append(f"These columns describe the genes and are not samples: {listing(others)}.")
     labels = frame.loc[:, is_label].set_axis(names[is_label], axis=1).set_axis(pd.Index(rows))
-    bare = pd.DataFrame(index=names[is_value])
+    bare = pd.DataFrame(design, names[is_value])
     return Expression(np.ascontiguousarray(values.T), bare, labels) if turned else Expression(values, labels, bare)
 
 

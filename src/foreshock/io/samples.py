@@ -13,9 +13,12 @@ from foreshock.errors import InputError, listing
 from foreshock.io.cells import is_text_file, read_cells, split_cells
 from foreshock.io.files import is_path, read_text, reading
 from foreshock.io.geo import geo_sheet, is_geo
-from foreshock.io.labels import as_names, folded
+from foreshock.io.labels import as_names, folded, keyword
 from foreshock.io.matrix import Expression
+from foreshock.io.numeric import numeric_columns
 from foreshock.io.tables import as_frame, check_unique, with_labels
+
+SAMPLE_COLUMNS = ("sample", "samples", "sampleid", "samplename", "cell", "cellid", "barcode")
 
 _WORKSHEET = "sample|meta|design|pheno|clinic|coldata"
 _ALIGNMENT = re.compile(r"(?i)([._]?Aligned)?([._]sorted\w*)?(\.out)?\.(bam|sam|cram|cel(\.gz)?)$")
@@ -27,8 +30,8 @@ def file_stem(name: str) -> str:
 
 
 def _as_r_writes(name: str) -> str:
-    """What "0h-1" has in common with "X0h.1", which R makes of it."""
-    return re.sub(r"^x(?=[\d.])", "", re.sub(r"[\W_]", ".", folded(file_stem(name))))
+    """What "0h-1" has in common with "X0h.1", which R makes of it, and "007" with a spreadsheet's "7"."""
+    return re.sub(r"^x?0*(?=[\d.])", "", re.sub(r"[\W_]", ".", folded(file_stem(name))))
 
 
 _SPELLINGS: tuple[Callable[[str], str], ...] = (str, folded, _as_r_writes)
@@ -74,12 +77,7 @@ class Sheet:
 
     def match(self, names: list[str]) -> tuple[int | None, np.ndarray]:
         """The place of the column that holds most of `names` (None for the index), and each name's row or -1."""
-        columns: list[int | None] = [
-            at for at, (_, column) in enumerate(self.table.items()) if at == 0 or _mostly_unique(column)
-        ]
-        if not is_path(self.source):
-            is_counter = self.table.index.dtype.kind == "i" and not self.table.index.name
-            columns.insert(len(columns) if is_counter else 0, None)
+        columns = self._candidates()
         best: tuple[int | None, np.ndarray] = (columns[0], np.full(len(names), -1))
         for column in columns:
             rows = match_names(names, self._names(column))
@@ -88,6 +86,16 @@ class Sheet:
             if (rows >= 0).sum() >= min(len(names), len(self.table)):
                 break
         return best
+
+    def _candidates(self) -> list[int | None]:
+        """Where the names may be, likeliest first. Numbers, such as replicates, match only under a telling name."""
+        words = [keyword(name) for name in self.table.columns]
+        telling = [at for at, word in enumerate(words) if word in (*SAMPLE_COLUMNS, "id", "name")]
+        text = [
+            int(at) for at in np.flatnonzero(~numeric_columns(self.table)) if _mostly_unique(self.table.iloc[:, at])
+        ]
+        index = [] if is_path(self.source) else [None]
+        return list(dict.fromkeys([*telling, *index, *range(len(words))[:1], *text]))
 
     def _names(self, column: int | None) -> list[str]:
         return as_names(self.table.index if column is None else self.table.iloc[:, column])

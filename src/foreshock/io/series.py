@@ -12,11 +12,12 @@ from foreshock.io.files import is_path, reading
 from foreshock.io.labels import as_names, find_column, folded, keyword, named
 from foreshock.io.numeric import finite, holds_numbers, numeric_columns, to_numbers
 from foreshock.io.tables import as_frame, check_unique, to_labels
-from foreshock.io.times import holds_dates, to_times
+from foreshock.io.times import CLOCK, holds_dates, to_times
 
 Columns = Hashable | Sequence[Hashable] | None
 
 TIME_WORDS = ("date", "datetime", "timestamp", "time", "t", "year", "age", "month", "week", "day", "hour", "step")
+_MISSING_CODES = (-9999, -999.9, -999, -99.99, -99.9)
 
 
 def read_series(
@@ -36,16 +37,19 @@ def read_series(
         if not is_path(source) and frame.index.nlevels > 1:
             frame = frame.reset_index()
         frame = _without_total(frame, notes)
+        if is_path(source) and by is None:
+            frame = _with_times_in_rows(frame, notes)
         groups, variables = _find_all(frame, by), _find_all(frame, values)
         if time is None or keyword(time) == "year":
             frame, time = _with_calendar(frame, time, [*groups, *variables], notes)
+        frame = _with_time_of_day(frame)
         clock = _clock(frame, time, [*groups, *variables], own_index=not is_path(source), notes=notes)
         times = to_times(clock)
         variables = variables or _variables(frame, [clock.name, *groups], notes)
         if clash := [name for name in variables if name in groups or (time is not None and name == clock.name)]:
             raise InputError(f"column '{clash[0]}' cannot be a variable and also the time or a --by column.")
         numbers = to_numbers(frame if variables == list(frame.columns) else frame[variables])
-        series = pd.DataFrame(finite(numbers, notes), times, variables)
+        series = pd.DataFrame(_without_codes(finite(numbers, notes), notes), times, variables)
         for place, name in enumerate(groups):
             series.insert(place, name, to_labels(frame[name], notes).array)
         if times.hasnans:
@@ -67,6 +71,39 @@ def _without_total(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         notes.append(f"The last row, '{first[1]}', was left out.")
         return frame.iloc[:-1]
     return frame
+
+
+def _with_times_in_rows(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+    """Turn a table that has a row for each variable and a column for each time."""
+    times, names = pd.Series(frame.columns[1:], dtype=object), frame.iloc[:, 0]
+    has_times = len(times) > 2 and times.str.fullmatch(r"[-+.\d/: ]+").all()
+    if not has_times or holds_numbers(names) or holds_dates(names) or keyword(names.name) in TIME_WORDS:
+        return frame
+    notes.append("The table has a row for each variable and a column for each time.")
+    turned = pd.DataFrame(to_numbers(frame.iloc[:, 1:]).T, columns=as_names(names))
+    turned.insert(0, "time", times, allow_duplicates=True)
+    check_unique(turned.columns, "variable")
+    return turned
+
+
+def _with_time_of_day(frame: pd.DataFrame) -> pd.DataFrame:
+    """Join a column of dates and one of times on a clock."""
+    date, clock = named(frame.columns, ["date"]), named(frame.columns, ["time"])
+    if date is None or clock is None or not re.fullmatch(CLOCK, str(frame[clock].iloc[0])):
+        return frame
+    joined = [f"{day} {time}".strip() for day, time in zip(as_names(frame[date]), as_names(frame[clock]), strict=True)]
+    return frame.drop(columns=clock).assign(**{date: joined})
+
+
+def _without_codes(values: np.ndarray, notes: list[str]) -> np.ndarray:
+    """Make missing, in place, a code such as -999 that lies far below all else in its column."""
+    for code in _MISSING_CODES if (values <= max(_MISSING_CODES)).any() else []:
+        coded = values == code
+        coded &= ~((values < code / 2) & ~coded).any(axis=0)
+        if coded.any():
+            values[coded] = np.nan
+            notes.append(f"{coded.sum():,} values of {code:g} were taken as a code for missing.")
+    return values
 
 
 def _with_calendar(frame: pd.DataFrame, time: Hashable, taken: list[Any], notes: list[str]) -> tuple[pd.DataFrame, Any]:

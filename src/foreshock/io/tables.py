@@ -37,7 +37,9 @@ def as_frame(source: Any, notes: list[str], *, header: bool = True) -> pd.DataFr
     try:
         frame = source if isinstance(source, pd.DataFrame) else pd.DataFrame(source)
     except (ValueError, TypeError):
-        raise InputError(f"it is a {type(source).__name__}. Give a DataFrame or the path of a file.") from None
+        raise InputError(
+            f"this {type(source).__name__} is not a table. Give a DataFrame or the path of a file."
+        ) from None
     if frame.columns.nlevels > 1:
         raise InputError("its columns have several levels. Give each column one name.")
     if not len(frame):

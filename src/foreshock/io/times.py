@@ -7,11 +7,12 @@ import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
 from foreshock.errors import InputError
-from foreshock.io.labels import keyword
+from foreshock.io.labels import as_names, keyword
 from foreshock.io.numeric import MISSING, holds_numbers, to_numbers
 
-_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-_DATE = rf"(?i)\d{{4}}[-/]\d\d?\b|\d\d?/\d{{4}}|\d\d?([-/.])\d\d?\1(\d\d){{1,2}}\b|.*\b({_MONTHS})"
+_MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
+_DATE = rf"(?i)\d{{4}}[-/]\d\d?\b|\d\d?/\d{{4}}|\d\d?([-/.])\d\d?\1(\d\d){{1,2}}\b|(\d+\W|\w+day,? )?{_MONTH}\W+\d"
+CLOCK = r"\d+:\d\d(:\d\d(\.\d+)?)?"
 _OTHER_FORMS = ("%Y/%b/%d", "%Y/%B/%d", "%d/%m/%y", "%m/%d/%y", "%d.%m.%y", "%d-%b-%y", "%b-%y", "%b %Y", "%m/%Y")
 
 
@@ -36,6 +37,8 @@ def to_times(column: pd.Series) -> pd.Index:
     if isinstance(column.dtype, pd.CategoricalDtype):
         column = column.astype(object)
     if not holds_numbers(column):
+        column = _without_unit(column)
+    if not holds_numbers(column):
         raise InputError(
             f"column '{column.name}' holds {str(column.iloc[0])!r}, which is no time. "
             "Write times as numbers or as dates like 2008-09-15, or name another column with --time."
@@ -45,6 +48,18 @@ def to_times(column: pd.Series) -> pd.Index:
     whole = column.dtype.kind != "f" and (times % 1 == 0).all() and (abs(times) < 2**63).all()
     numbers = pd.Index(times.astype(int) if whole else times, name=column.name)
     return _coded_dates(numbers) if keyword(column.name) == "date" else numbers
+
+
+def _without_unit(column: pd.Series) -> pd.Series:
+    """Times on a clock as hours, quarters as years, and "5 h" or "day 5" as 5 if every row has the same words."""
+    text = pd.Series(as_names(column), column.index, dtype=object, name=column.name)
+    if text.str.fullmatch(CLOCK).all():
+        return text.map(lambda time: sum(float(part) / 60**at for at, part in enumerate(time.split(":"))))
+    if text.str.fullmatch(r"\d{4}[- ]?Q[1-4]").all():
+        return text.map(lambda time: int(time[:4]) + (int(time[-1]) - 1) / 4)
+    parts = text.str.extract(r"^([^\d-]*)(-?[\d.,]+)(\D*)$")
+    same = parts[1].notna().all() and (parts[0] + parts[2]).str.lower().str.strip().nunique() == 1
+    return parts[1].rename(column.name) if same else column
 
 
 def _coded_dates(numbers: pd.Index) -> pd.Index:
@@ -71,7 +86,7 @@ def _dates(column: pd.Series) -> pd.DatetimeIndex:
         row = (best.isna() & text.notna()).to_numpy().argmax()
         raise InputError(
             f"row {column.index[row]}, column '{column.name}': {text.iloc[row]!r} is not a date like the others. "
-            "Write every date like 2008-09-15."
+            "Write every date like 2008-09-15, or as a decimal year if any is before 1678."
         )
     for other in readings:
         if other.count() == best.count() and not other.equals(best):
