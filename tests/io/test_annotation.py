@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from foreshock.errors import InputError
-from foreshock.io import read_expression, read_gene_sets, read_network, read_positions
+from foreshock.io import identifier_kind, read_expression, read_gene_sets, read_network, read_positions
 
 gene_names = st.sampled_from(["TP53", "NA", "MYC", "7157", "C1orf2", "HLA-A"])
 
@@ -127,6 +127,16 @@ def test_a_pseudoautosomal_gene_stays_on_x(tmp_path):
     path = write(tmp_path, "a.gtf", "".join(rows))
     assert read_positions(path)["chromosome"].to_dict() == {"SHOX": "X"}
     assert read_positions(path, ["ENSG1"])["chromosome"].to_dict() == {"ENSG1": "X"}
+
+
+def test_positions_in_megabases_are_refused():
+    with pytest.raises(InputError, match="base pairs"):
+        read_positions(pd.DataFrame({"gene": ["MYC"], "chr": [8], "position": [127.7]}))
+
+
+def test_row_numbers_are_not_taken_for_entrez_ids():
+    assert identifier_kind(pd.Index(map(str, range(1, 99)))) == "row numbers"
+    assert "Entrez" in identifier_kind(pd.Index(["1", "2", "9", *map(str, range(10, 99))]))
 
 
 def test_real_files(shared_data):

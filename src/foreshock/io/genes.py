@@ -36,6 +36,8 @@ _VERSION = re.compile(r"^(ENS[A-Z]*\d+|[NX][MR]_\d+)\.\d+$")
 
 def identifier_kind(genes: pd.Index) -> str:
     """What most of the identifiers look like, in words: "Ensembl gene ids", "gene symbols" and so on."""
+    if len(genes) > 20 and genes[:20].tolist() in ([str(at + first) for at in range(20)] for first in (0, 1)):
+        return "row numbers"
     some = genes[:: len(genes) // 500 or 1]
     return next((kind for kind, form in _KINDS.items() if np.mean(some.str.fullmatch(form)) > 0.5), "other names")
 
@@ -121,7 +123,7 @@ def match_genes(names: Iterable[str], genes: Any, what: str, notes: list[str]) -
     matched = len(set(lookup.values()))
     if matched < max(1, 0.05 * min(len(own), len(listed))):
         raise InputError(
-            f"only {matched:,} of its {len(listed):,} genes are among the {len(own):,} measured ones. It has "
+            f"{f'only {matched:,}' if matched else 'none'} of its {len(listed):,} genes are among the {len(own):,} measured ones. It has "
             f"{identifier_kind(listed)} ({listing(listed[:3])}), and the data have {identifier_kind(own.map(str))} "
             f"({listing(own[:3])}). Use the same species and kind of identifier in both; --platform renames probes."
         )

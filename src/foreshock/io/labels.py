@@ -21,9 +21,15 @@ def tidy(text: object) -> str:
 def as_names(labels: Iterable[Any]) -> list[str]:
     """Identifiers as text. A whole number has no ".0", and a missing one is empty."""
     return [
-        tidy(label) if isinstance(label, str) else "" if pd.isna(label) is True else str(label).removesuffix(".0")
+        label.strip() if isinstance(label, str) and label.isascii() else _as_name(label)
         for label in (labels.tolist() if isinstance(labels, pd.Index | pd.Series) else labels)
     ]
+
+
+def _as_name(label: Any) -> str:
+    if isinstance(label, str):
+        return tidy(label)
+    return "" if pd.isna(label) is True else str(label).removesuffix(".0")
 
 
 def folded(text: object) -> str:

@@ -96,7 +96,7 @@ def _expression(overview: Overview, options: dict[str, Any]) -> None:
         overview.suggest("stages", overview.path, *flags, *sheet, *(design or ["--stage", "COLUMN"]), "-o", "stages")
     if "chromosome" in data.annotation:
         overview.suggest("genome", overview.path, *flags, "-o", "genome")
-    elif len(data.genes) >= 1000 and (identifiers != "probe ids" or "--platform" in flags):
+    elif len(data.genes) >= 1000 and (identifiers not in ("probe ids", "row numbers") or "--platform" in flags):
         overview.suggest("genome", overview.path, *flags, "--positions", "GRCh38", "-o", "genome")
 
 

@@ -52,6 +52,9 @@ def read_positions(source: Any, genes: Any = None, *, notes: list[str] | None = 
         places = places.assign(end=places["end"].fillna(places["start"])).dropna()
         if places.empty:
             raise InputError("no gene in it has both a chromosome and a position.")
+        if (fractions := places["start"] % 1 != 0).any():
+            gene = fractions.idxmax()
+            raise InputError(f"the position of {gene} is not a whole number. Give positions in base pairs.")
         if genes is not None:
             lookup = match_genes(places.index, genes, "the position file", notes)
             places = places[places.index.isin(lookup)].rename(index=lookup)

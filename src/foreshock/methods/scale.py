@@ -1,5 +1,6 @@
 """Tell what scale expression values are on, and bring them to log2. Matrices are genes x samples."""
 
+import math
 from typing import Any, Literal
 
 import numpy as np
@@ -77,7 +78,17 @@ def to_log2(
     dtype = np.result_type(values.dtype, np.float32)
     sizes = np.ones(values.shape[1], dtype) if sizes is None else np.asarray(sizes, dtype)
     if not hasattr(values, "toarray"):
-        return np.log2(values.clip(min=0) / sizes + 1)
+        return _log2_plus_one(values, sizes)
     logs = values.tocsc().astype(dtype)
-    logs.data = np.log2(logs.data.clip(min=0) / np.repeat(sizes, np.diff(logs.indptr)) + 1)
+    logs.data = _log2_plus_one(logs.data, np.repeat(sizes, np.diff(logs.indptr)))
+    return logs
+
+
+def _log2_plus_one(values: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Works on one copy, and with the natural log, which numpy vectorises on more processors."""
+    logs = values / sizes
+    np.maximum(logs, 0, out=logs)
+    logs += 1
+    np.log(logs, out=logs)
+    logs *= 1 / math.log(2)
     return logs
