@@ -12,6 +12,7 @@ from foreshock.methods.scale import Scale, to_log2
 
 PRIOR_SAMPLES = 6  # a gene's own spread counts for as much as the typical gene's once it has this many samples
 MEDIAN_EFFICIENCY = 0.37  # what a sample is worth to a median absolute deviation, against a variance
+MOST_EXCESS = 1.5  # over the spread of genes of its level; any more is taken for real differences, not noise
 DROPOUTS = 0.1  # bulk samples detect their most often seen genes all but always; single cells do not
 LEAST_SENSITIVITY = 0.02
 
@@ -43,7 +44,7 @@ class Baseline:
 
     @cached_property
     def damping(self) -> np.ndarray:
-        """What each gene's ratios are divided by so that none is noisier than the typical expressed gene."""
+        """What each gene's ratios are divided by so that none is much noisier than the typical expressed gene."""
         spread = self.genes["spread"].to_numpy(np.float32)
         return np.maximum(spread / np.median(spread[self.expressed]), 1)[:, None]
 
@@ -133,6 +134,7 @@ def learn_baseline(
     usable = (expressed | single_cells) & (sensitivity > LEAST_SENSITIVITY) & ~np.isnan(level)
     worth = (counts - 1).clip(min=0) * (1 if single_cells else MEDIAN_EFFICIENCY)
     spread = moderated(variances, worth, float(np.median(variances[expressed])))
+    spread = np.minimum(spread, MOST_EXCESS * _trend(spread, centres, expressed))
     table = {"level": level, "spread": spread, "sensitivity": sensitivity * usable}
     frame = pd.DataFrame(table, genes, dtype=np.float32).assign(expressed=expressed)
     return Baseline(scale, against, depth, float(unit), single_cells, frame)
@@ -158,6 +160,12 @@ def _moments(logs: np.ndarray, single_cells: bool) -> tuple[np.ndarray, np.ndarr
     deviations = logs - centres[:, None]
     distances = column_medians(np.abs(deviations - column_medians(deviations)).T)
     return centres, (1.4826 * distances) ** 2, np.count_nonzero(logs == logs, axis=1)
+
+
+def _trend(spread: np.ndarray, levels: np.ndarray, expressed: np.ndarray) -> np.ndarray:
+    """The typical spread of expressed genes at each gene's level."""
+    tenths = np.array_split(np.flatnonzero(expressed)[np.argsort(levels[expressed], kind="stable")], 10)
+    return np.interp(levels, *([np.median(values[tenth]) for tenth in tenths] for values in (levels, spread)))
 
 
 def _sensitivity(logs: np.ndarray, detected: np.ndarray) -> np.ndarray:

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from foreshock.genome.baseline import Baseline, moderated, row_means
-from foreshock.genome.dosage import BIN_ERROR, BULK_TAILS, WIDEST_BIN, DosageModel, Regions, bounded
+from foreshock.genome.dosage import BIN_ERROR, BROADEST, BULK_TAILS, WIDEST_BIN, DosageModel, Regions, bounded
 from foreshock.genome.layout import Layout
 from foreshock.methods.programs import local_means, shared_profiles
 
 ROUNDS = 3
-PROGRAM_WIDTH, SENSITIVITY_WIDTH = 300, 30  # genes
+SENSITIVITY_WIDTH = 30  # genes
 SENSITIVITY_SD = 0.3  # of the prior, around what a gene's level suggests
 NOISE_BLOCK = 20  # genes; noise is taken to be shared over shorter stretches than this
 CAUTION = 0.8
@@ -84,7 +84,7 @@ def _neutral_level(dosage: np.ndarray) -> np.ndarray:
 
 def _with_programs(model: DosageModel, residuals: np.ndarray) -> DosageModel:
     standardised = residuals / model.column("noise")
-    profiles = shared_profiles(bounded(standardised, np.isnan(standardised)), model.layout.chromosomes, PROGRAM_WIDTH)
+    profiles = shared_profiles(bounded(standardised, np.isnan(standardised)), model.layout.chromosomes, BROADEST)
     names = [f"program_{number + 1}" for number in range(profiles.shape[1])]
     return replace(model, programs=pd.DataFrame(profiles, model.genes.index, names))
 

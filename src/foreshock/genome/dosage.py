@@ -9,7 +9,7 @@ import pandas as pd
 
 from foreshock.genome.layout import Layout
 from foreshock.methods.levels import Levels
-from foreshock.methods.programs import Programs
+from foreshock.methods.programs import Programs, local_means
 
 _LOG2_RATIOS = np.array([-1.8, -1.1, -0.8, -0.55, -0.35, -0.17, 0, 0.17, 0.35, 0.55, 0.8, 1.1, 1.7])
 _CHANGED = np.exp(-np.abs(_LOG2_RATIOS) / 0.35) * (_LOG2_RATIOS != 0)
@@ -20,6 +20,8 @@ CENTROMERE_JUMP, FOCAL_JUMP = 0.3, 0.15
 BULK_TAILS, CELL_TAILS = 7.0, 100.0  # degrees of freedom; in a cell, the rare large values are the signal
 BIN_ERROR, WIDEST_BIN = 0.25, 32  # a bin holds enough genes to measure a log2 ratio this well
 WIDEST_FOCAL_BIN = 12  # with noisier genes than that implies, a few of them can show nothing
+BROADEST, DENSITY_WIDTH = 300, 20  # genes; nothing broader than the first is learnt to be noise
+WAVE_SD = 0.15  # of the prior on the log2 ratio that goes with an e-fold change in gene density
 CLIP = 4.0
 
 
@@ -44,7 +46,7 @@ class Regions:
 
 @dataclass(frozen=True, eq=False)
 class DosageModel:
-    """ratio = offset + sensitivity * dosage + programs + noise. `learn_dosage` makes one."""
+    """ratio = offset + sensitivity * dosage + gene-density wave + programs + noise. `learn_dosage` makes one."""
 
     genes: pd.DataFrame
     """The `offset`, `sensitivity` and `noise` of each gene that is used, with the columns of its layout."""
@@ -59,6 +61,8 @@ class DosageModel:
         """The regions of `ratios`: the used genes x samples."""
         values = (ratios - self.column("offset")) / self.column("noise")
         missing = np.isnan(values)
+        waves, reader = self._waves
+        values -= waves @ (reader @ bounded(values, missing))
         filled = bounded(values, missing)
         scales = broad_scales = _scales(filled, missing)
         if self.programs.shape[1]:
@@ -130,6 +134,18 @@ class DosageModel:
     @cached_property
     def _distances(self) -> np.ndarray:
         return 0.6 + 0.4 * self.layout.gaps.clip(max=50)
+
+    @cached_property
+    def _waves(self) -> tuple[np.ndarray, np.ndarray]:
+        """The pattern of gene density, and the weights that read its strength in a sample off short stretches alone.
+
+        Gene-rich and gene-poor stretches rise and fall against each other, and would pass for whole chromosomes.
+        """
+        bounds, noise = self.layout.chromosomes, self.column("noise")
+        spacing = np.log(local_means(self.layout.gaps.clip(max=10)[:, None], bounds, DENSITY_WIDTH) + 0.02)
+        spacing -= spacing.mean()
+        local = (spacing - local_means(spacing, bounds, BROADEST)) / noise
+        return spacing / noise, local.T / (local.T @ (spacing / noise) + 1 / WAVE_SD**2)
 
     def _sample_offsets(self, filled: np.ndarray, missing: np.ndarray) -> np.ndarray:
         """The median dosage over windows of the genome: what counts as no change in each sample."""

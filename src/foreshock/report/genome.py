@@ -12,7 +12,7 @@ from foreshock.plot import genome as along
 from foreshock.plot import genome_cohort as plots
 from foreshock.report.page import SEIFERT_2014, Figure, Page, Picker, Section, Table
 
-MOST_PROFILES, MOST_SETS, MOST_GROUPS = 12, 2, 12
+MOST_PROFILES, MOST_SETS, MOST_GROUPS = 8, 1, 12
 HALF_WIDTH = (4, 3.2)
 
 
@@ -231,7 +231,7 @@ def _methods(result: GenomeResult) -> str:
             "with priors scaled to the size and spread of the data, after damping genes noisier than the median; "
             "the posteriors were then weighted by the dosage of each gene's region"
         )
-    shared = "" if dosage.single_cells else ", and for expression programs shared between samples"
+    shared = "" if dosage.single_cells else " and shared expression programs"
     text = (
         f"Expression of {result.n_genes:,} genes in {result.n_tumours:,} {word}{'s' * (result.n_tumours > 1)} was "
         f"analysed with foreshock {result.provenance.version} as {ratios}, in chromosomal order"
@@ -240,7 +240,7 @@ def _methods(result: GenomeResult) -> str:
         f"emissions of order {model.ar_order} (Seifert et al. 2014), trained by Bayesian Baum-Welch {priors}. "
         "Regional dosage is the posterior mean of a hidden Markov model over log2 copy ratios with Student-t "
         f"emissions, on bins of {dosage.bin_size} gene{'s' * (dosage.bin_size > 1)}, allowing for each gene's noise "
-        f"and sensitivity to dosage{shared}. Segments are runs of genes more "
+        f"and sensitivity to dosage, and for waves of gene density{shared}. Segments are runs of genes more "
         "likely changed than not, with a mean dosage beyond 0.2 and over 4.2 standard errors from zero. Hotspots and "
         "recurrent regions were tested against a binomial null, at a Benjamini-Hochberg false discovery rate of 5%."
     )
