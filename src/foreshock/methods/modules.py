@@ -5,12 +5,15 @@ alike, shuffling the stages afterwards pays for it in full, and it need not be r
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from foreshock.methods.residuals import TINY, Residuals, exchangeable, normalise, project_out
+from foreshock.parallel import run_blocks
 
-MOST_MODULES = 60
+MOST_MODULES, MOST_CORES = 50, 10
+CORE_GENES, CORE_CANDIDATES = 25, 2000
 MOST_FREEDOM = 1000  # with more samples than this, a correlation must still pass about 0.1 to count
 LEAST_EVIDENCE = 10.0
 MOST_DEVIATION = 4.0  # in mean absolute deviations: 3.2 SD of a normal gene
@@ -40,32 +43,59 @@ class Fit:
     def loadings(self) -> np.ndarray:
         return self.membership * self.correlation
 
+    @classmethod
+    def joined(cls, fits: list["Fit"]) -> "Fit":
+        return cls(*(np.concatenate(parts) for parts in zip(*(vars(fit).values() for fit in fits), strict=True)))
 
-def find_modules(even: np.ndarray, freedom: float, rng: np.random.Generator) -> Fit:
-    """Search the unit rows of `even`: broad factors first, then ever smaller ones in what those leave."""
-    rest = tamed(even)
-    left = np.full(len(even), min(freedom, MOST_FREEDOM), np.float32)
-    smallest = smallest_module(len(even))
+
+def find_modules(residuals: Residuals, rng: np.random.Generator, threads: int = 1) -> Fit:
+    """Search for broad factors first, then for ever smaller ones in what those leave, then for tight cores."""
+    freedom, whole = residuals.freedom.sum(), tamed(residuals.even)
+    full = np.full(len(whole), min(freedom, MOST_FREEDOM), np.float32)
+    rest, left = whole.copy(), full
     found: list[Fit] = []
     for search in range(4):
-        before = len(found)
-        seeds = _principal_patterns(rest, freedom, rng) if search == 0 else _promising_patterns(rest, left, rng)
-        misses = 0
+        before, misses = len(found), 0
+        seeds = _promising_patterns(rest, left, rng, threads) if search else _principal_patterns(rest, freedom, rng)
         for seed in seeds:
             if misses == 4 or len(found) == MOST_MODULES:
                 break
             fit = refine(rest, left, seed[None], steps=12)
-            if fit.evidence[0] < LEAST_EVIDENCE or np.count_nonzero(fit.membership > 0.5) < smallest:
+            if fit.evidence[0] < LEAST_EVIDENCE or np.count_nonzero(fit.membership > 0.5) < smallest_module(len(rest)):
                 misses += 1
                 continue
             found.append(fit)
             _deflate(rest, fit.membership[0], fit.pattern[0])
             if freedom < MOST_FREEDOM:
                 left = np.maximum(left - fit.membership[0], 2)
-        if search and len(found) == before:
+        if len(found) == MOST_MODULES or (search and len(found) == before):
             break
-    found = found or [refine(even, left, seeds[:1], steps=12)]
-    return Fit(*(np.concatenate(parts) for parts in zip(*(vars(fit).values() for fit in found), strict=True)))
+    modules = Fit.joined(found or [refine(whole, full, seeds[:1], steps=12)])
+    return Fit.joined([modules, *_cores(residuals, whole, full, modules)])
+
+
+def _cores(residuals: Residuals, whole: np.ndarray, freedom: np.ndarray, modules: Fit) -> list[Fit]:
+    """Tight groups inside broad modules. A broad factor can swallow one, and then it is never found on its own."""
+    broad = modules.membership[modules.membership.sum(axis=1) > 4 * CORE_GENES].max(axis=0, initial=0) > 0.5
+    if not broad.any():
+        return []
+    loudest = np.argsort(-np.square(residuals.plain).sum(axis=1) * broad)[:CORE_CANDIDATES]
+    patterns = whole[loudest[:SEEDS]]
+    for _ in range(6):
+        correlation = patterns @ whole[loudest].T
+        bar = np.partition(np.abs(correlation), -CORE_GENES, axis=1)[:, -CORE_GENES, None]
+        correlation[np.abs(correlation) < bar] = 0
+        patterns = normalise(correlation @ whole[loudest])
+    known, cores = normalise(modules.loadings @ whole), []
+    for best in np.argsort(-np.square(correlation).sum(axis=1)):
+        if len(cores) < MOST_CORES and np.abs(known @ patterns[best]).max() < 0.95:
+            known = np.vstack([known, patterns[best]])
+            fit, member = refine(whole, freedom, patterns[best, None], steps=0), np.zeros((1, len(whole)), np.float32)
+            member[0, loudest] = correlation[best] != 0
+            evidence = (member * _surprise(fit.correlation, freedom)).sum(axis=1) / 2
+            sign = np.sign(correlation[best].sum() + TINY)
+            cores.append(Fit(sign * fit.pattern, sign * fit.correlation, member, evidence, fit.share, fit.slab))
+    return cores
 
 
 def tamed(even: np.ndarray) -> np.ndarray:
@@ -137,7 +167,7 @@ def _principal_patterns(even: np.ndarray, freedom: float, rng: np.random.Generat
     return (sketch @ np.linalg.eigh(reduced.T @ reduced)[1]).T[::-1][:count]
 
 
-def _promising_patterns(even: np.ndarray, freedom: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def _promising_patterns(even: np.ndarray, freedom: np.ndarray, rng: np.random.Generator, threads: int) -> np.ndarray:
     """Start from single samples, and from genes whose spread sits in few samples; keep the best distinct results."""
     genes, samples = even.shape
     uneven = np.argsort(np.abs(even).sum(axis=1))
@@ -145,8 +175,8 @@ def _promising_patterns(even: np.ndarray, freedom: np.ndarray, rng: np.random.Ge
     spikes = rng.permutation(samples)[:SEEDS, None] == np.arange(samples)
     patterns = np.vstack([even[chosen], spikes], dtype=np.float32)
     for steps, kept in ((3, 2 * KEPT_SEEDS), (4, KEPT_SEEDS)):
-        batches = np.array_split(patterns, -(-len(patterns) * genes // 2**18))
-        fits = [refine(even, freedom, batch, steps) for batch in batches if len(batch)]
+        batches = np.array_split(patterns, min(len(patterns), 1 + len(patterns) * genes // 2**18))
+        fits = list(run_blocks(partial(refine, even, freedom, steps=steps), batches, jobs=threads))
         patterns = np.vstack([fit.pattern for fit in fits])[np.argsort(-np.concatenate([fit.evidence for fit in fits]))]
         repeats = np.tril(np.abs(patterns @ patterns.T) > 0.8, -1).any(axis=1)
         patterns = patterns[~repeats][:kept]

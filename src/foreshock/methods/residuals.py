@@ -67,12 +67,15 @@ def exchangeable(residuals: np.ndarray, basis: np.ndarray) -> np.ndarray:
     """
     limit = ORDINARY * 1.48 * np.median(np.abs(residuals), axis=-1, keepdims=True) + TINY
 
-    def ordinary(values: np.ndarray, decay: int) -> np.ndarray:
-        return values / np.maximum(1, np.abs(values) / limit) ** decay
+    def ordinary(values: np.ndarray, bound: np.ndarray, decay: int) -> np.ndarray:
+        return values / np.maximum(1, np.abs(values) / bound) ** decay
 
-    for decay in [1] * 10 + [2] * 10:  # Huber's fit is unique; the second ignores far outliers altogether
-        residuals = residuals - (ordinary(residuals, decay) @ basis) @ basis.T
-    return residuals + ordinary(residuals, 2) * (1 / np.sqrt(freedom_of(basis)) - 1)
+    # Huber's fit, tightening from least squares, is unique. The last steps ignore far outliers altogether.
+    widest = np.abs(residuals).max(axis=-1, keepdims=True)
+    for step in range(20):
+        pull = ordinary(residuals, np.maximum(limit, widest * 0.5**step), 1 if step < 12 else 2)
+        residuals = residuals - (pull @ basis) @ basis.T
+    return residuals + ordinary(residuals, limit, 2) * (1 / np.sqrt(freedom_of(basis)) - 1)
 
 
 def residuals(values: np.ndarray, design: np.ndarray, groups: np.ndarray) -> Residuals:
@@ -86,14 +89,14 @@ def residuals(values: np.ndarray, design: np.ndarray, groups: np.ndarray) -> Res
         centred = _filled(centred, observed, basis)
     plain = project_out(centred, basis)
     seen = np.ones((1, len(groups)), np.float32) if observed is None else observed.astype(np.float32)
-    trend = _trend(level + centred @ member / member.sum(axis=0), plain**2 @ member, (seen * freedom) @ member)
-    per_sample = trend[:, groups]
-
-    noise = np.ones(len(groups), np.float32)
-    for _ in range(3):
+    noise, trend = np.ones(len(groups), np.float32), np.ones((1, member.shape[1]), np.float32)
+    for turn in range(4):
         weighted = basis_of(design / noise[:, None])
-        even = normalise(project_out(centred / noise, weighted) * seen / per_sample)
-        even *= np.sqrt(freedom / freedom_of(weighted))
+        even = project_out(centred / noise, weighted) * (seen * np.sqrt(freedom / freedom_of(weighted)))
+        if turn == 2:  # by now a bad sample no longer drags its group's mean
+            weights = member / noise[:, None] ** 2
+            trend = _trend(level + centred @ weights / weights.sum(axis=0), even**2 @ member, (seen * freedom) @ member)
+        even = normalise(even / trend[:, groups])
         change = _noise_levels(even, seen, freedom)
         noise *= change
     noise /= np.median(noise)

@@ -50,7 +50,7 @@ def stage_p_values(result: "StagesResult", *, ax: "Axes | None" = None) -> "Axes
     """Each stage's corrected p-value, with stronger evidence higher up."""
     ax = _stage_axes(result, ax, "Corrected p-value")
     p_values, alpha = result.scores["p_value"].to_numpy(), result.provenance.parameters["alpha"]
-    places, colours = np.arange(len(p_values)), np.where(p_values <= alpha, VERMILION, BLUE)
+    places, colours = np.arange(len(p_values)), np.where(p_values <= alpha, VERMILION, BLUE).tolist()
     ax.vlines(places, 1, np.nan_to_num(p_values, nan=1), colors=colours)
     ax.scatter(places, p_values, c=colours, s=24, zorder=3)
     ax.axhline(alpha, color=INK, linestyle="--", linewidth=1)
@@ -89,7 +89,7 @@ def c_score_curves(result: "StagesResult", *, ax: "Axes | None" = None) -> "Axes
     lowest = own.idxmin() if own.notna().any() else None
     for candidate, curve in result.c_curves.groupby("candidate", sort=False):
         chosen = {"color": VERMILION, "zorder": 3, "label": f"Genes of {label(result.name(candidate))}"}
-        style = chosen if candidate == lowest else {"color": GREY, "alpha": 0.5, "linewidth": 0.8}
+        style: Any = chosen if candidate == lowest else {"color": GREY, "alpha": 0.5, "linewidth": 0.8}
         ax.plot(_places(result, curve["stage"]), curve["c_score"], **style)
     ax.plot(own.to_numpy(), "o", color=INK, markersize=4, zorder=4, label="Each stage on its own curve")
     ax.set_ylim(-0.03, 1.05)
@@ -106,7 +106,7 @@ def link_correlations(result: "StagesResult", *, ax: "Axes | None" = None) -> "A
             stages = links.groupby("stage", sort=False)["correlation"]
             counts = np.array([np.histogram(values.abs().clip(upper=1), edges)[0] for _, values in stages])
             for place, widths in enumerate(0.47 * side * counts / counts.max()):
-                shape = {"orientation": "horizontal", "fill": True, "label": None if place else name}
+                shape: Any = {"orientation": "horizontal", "fill": True, "label": None if place else name}
                 ax.stairs(place + widths, edges, baseline=place, color=colour, **shape)
     ax.set_ylim(0, 1)
     return _legend(ax)
@@ -121,7 +121,7 @@ def individual_curves(result: "StagesResult", subject: str | None = None, *, ax:
     visits = visits if subject is None else visits[visits["subject"] == subject]
     for control, arm in visits.groupby("control"):
         curves = arm.pivot_table("score", "place", "subject").interpolate(limit_area="inside")
-        style = {"color": GREY, "linestyle": "--"} if control else {"color": BLUE}
+        style: Any = {"color": GREY, "linestyle": "--"} if control else {"color": BLUE}
         lines = ax.plot(curves.index, curves.to_numpy(), marker=".", markersize=3, linewidth=0.9, alpha=0.8, **style)
         lines[0].set_label("Controls" if control else "Subjects")
     first = visits[visits["alarm"]].drop_duplicates("subject")

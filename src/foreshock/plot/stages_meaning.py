@@ -39,7 +39,17 @@ def stage_network(result: "StagesResult", stage: Any = None, *, ax: "Axes | None
     lines.set_alpha(0.12 + 0.55 * strength**3)
     ax.add_collection(lines)
     top = max(1.5, result.nodes["fluctuation"].quantile(0.99))
-    dots = ax.scatter(*points.T, c=nodes["fluctuation"], cmap="YlOrRd", vmin=0, vmax=top, s=55, edgecolors=INK, lw=0.4)
+    dots = ax.scatter(
+        points[:, 0],
+        points[:, 1],
+        c=nodes["fluctuation"],
+        cmap="YlOrRd",
+        vmin=0,
+        vmax=top,
+        s=55,
+        edgecolors=INK,
+        lw=0.4,
+    )
     for gene, angle in zip(nodes.index[inside], np.degrees(angles), strict=False):
         left = 90 < angle < 270
         place = 1.08 * np.cos(np.radians(angle)), 1.08 * np.sin(np.radians(angle))
@@ -59,7 +69,7 @@ def gene_clusters(result: "StagesResult", *, ax: "Axes | None" = None) -> "Axes"
     stages, largest = result.clusters.groupby("stage", sort=False), result.clusters["size"].max()
     for (stage, clusters), colour, marker in zip(list(stages)[::-1], (ORANGE, BLUE), "os", strict=False):
         x, y = clusters["fold_change"], -np.log10(clusters["p_value"].clip(lower=1e-300))
-        style = {"color": colour, "marker": marker, "alpha": 0.6, "linewidths": 0}
+        style: Any = {"color": colour, "marker": marker, "alpha": 0.6, "linewidths": 0}
         ax.scatter(x, y, s=20 + 500 * clusters["size"] / largest, **style)
         ax.scatter([], [], s=50, label=label(result.name(stage)), **style)
     ax.set(xlabel="Fold change, up or down", ylabel="−log10 p-value (median gene)")

@@ -60,7 +60,7 @@ def _evidence(result: StagesResult) -> Section:
             "one of them should spread out and its genes fall into step. Subjects or cells that pass through a change "
             "at different times look the same, and no test on snapshots can tell the two apart."
         )
-    items = [
+    items: list[Figure | Table] = [
         figure(
             plot.module_levels,
             "How much the module fluctuates",
@@ -211,15 +211,15 @@ def _quality(result: StagesResult) -> Section:
     how = "A noisy sample is weighted down, and a stage that is noisier in all genes does not count as tipping."
     samples = result.samples.sort_values("noise", ascending=False)
     samples = samples if samples["control"].any() else samples.drop(columns="control")
-    items = [_figure(result, plot.sample_noise, "Noise of each sample", how), Table("Samples, noisiest first", samples)]
-    return Section("Quality checks", text, items)
+    noise = _figure(result, plot.sample_noise, "Noise of each sample", how)
+    return Section("Quality checks", text, [noise, Table("Samples, noisiest first", samples)])
 
 
 def _methods(result: StagesResult) -> str:
     given = result.provenance.parameters
     effects = ["stage means", *filter(None, [given["subject"], given["batch"], *given["covariates"]])]
     rule = "equation 5 as published" if given["preset"] == "published" else "a jackknife test of each link's Fisher z"
-    sentences = [
+    sentences: list[Any] = [
         f"Expression of {result.n_genes:,} genes in {len(result.samples):,} samples at {len(result.scores)} stages was "
         f"analysed with foreshock {result.provenance.version}.",
         f"After adjusting for {listing(effects, 20)}, sample noise and the mean-variance trend, {result.n_modules} "

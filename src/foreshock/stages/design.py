@@ -16,7 +16,7 @@ from foreshock.stages.order import MOST_STAGES, binned, ordered_stages
 
 FEWEST_SAMPLES, FEWEST_DONORS = 3, 2
 FEWEST_CELLS = 10  # a subject with this many samples in a stage is a donor of cells
-MOST_SAMPLES, MOST_TERMS = 20_000, 1_000
+MOST_SAMPLES, MOST_TERMS = 10_000, 1_000
 DEFAULT_BINS = 8
 
 

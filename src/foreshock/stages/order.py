@@ -38,6 +38,7 @@ def ordered_stages(
             f"Column '{column}' has {len(labels):,} different values, and the limit is {MOST_STAGES} stages. "
             "Name a column that groups the samples, or cut a numeric one into stages with --bins."
         )
+    ranks: np.ndarray | None
     if stage_order is not None:
         ranks = _as_told(labels, stage_order, column, notes)
     elif isinstance(sheet[column].dtype, pd.CategoricalDtype) and sheet[column].cat.ordered:
@@ -100,8 +101,8 @@ def _from_labels(labels: list[Any]) -> np.ndarray | None:
         return pd.Series(to_times(series)).rank(method="dense").to_numpy()
     ranks, wordings = [], set()
     for label in labels:
-        text = re.sub(r"\b[ivx]+\b", _arabic, folded(label).replace("_", " "))
-        parts = _NUMBER.split(text)
+        text = folded(label).replace("_", " ")
+        parts = _NUMBER.split(text if _NUMBER.search(text) else re.sub(r"\b[ivx]+\b", _arabic, text))
         if _START.fullmatch(text) and -np.inf not in ranks:
             ranks.append(-np.inf)
         elif len(parts) != 3:

@@ -123,21 +123,21 @@ def _on_log_scale(values: Any, notes: list[str]) -> tuple[Any, list[np.ndarray]]
 def _informative(logs: Any, genes: pd.Index, notes: list[str]) -> np.ndarray:
     """The genes that are seen often enough, and no more of them than can be held densely."""
     size = logs.shape[1]
-    if hasattr(logs, "toarray"):
-        seen = np.asarray((logs != 0).sum(axis=1)).ravel()
-        mean = np.asarray(logs.mean(axis=1)).ravel()
-        variance = np.asarray(logs.power(2).mean(axis=1)).ravel() - mean**2
-    else:
-        seen = (logs > np.fmin.reduce(logs, axis=1, keepdims=True)).sum(axis=1)
-        variance = None
+    sparse = hasattr(logs, "toarray")
+    seen = np.asarray((logs != 0 if sparse else logs > np.fmin.reduce(logs, axis=1, keepdims=True)).sum(axis=1)).ravel()
     kept = np.flatnonzero(seen >= max(3, RARE * min(size, 1000)))
     if len(kept) < len(genes):
         rare = genes.delete(kept)
         notes.append(f"{len(rare):,} genes are constant or hardly ever detected, and were left out: {listing(rare)}.")
     if len(kept) * size > MOST_VALUES:
-        variance = np.nanvar(logs[kept], axis=1) if variance is None else variance[kept]
-        notes.append(f"The {MOST_VALUES // size:,} most variable of {len(kept):,} genes were used.")
-        kept = np.sort(kept[np.argsort(-variance, kind="stable")[: MOST_VALUES // size]])
+        part = logs[kept]
+        mean, square = (
+            (part.mean(1), part.power(2).mean(1)) if sparse else (np.nanmean(part, 1), np.nanmean(part**2, 1))
+        )
+        variance = pd.Series(np.ravel(square) - np.ravel(mean) ** 2).iloc[np.argsort(np.ravel(mean))]
+        excess = variance - variance.rolling(101, center=True, min_periods=1).median()
+        notes.append(f"Of {len(kept):,} genes, the {MOST_VALUES // size:,} that vary most for their mean were used.")
+        kept = np.sort(kept[excess.nlargest(MOST_VALUES // size).index])
     _require_genes(len(kept))
     return kept
 

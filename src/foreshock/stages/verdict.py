@@ -9,7 +9,7 @@ import numpy as np
 from foreshock.methods.dispersion import Layout, Outcome, detectable_rise, spread_test, windows_of
 from foreshock.methods.modules import Fit, activity, find_modules, hangs_together
 from foreshock.methods.residuals import TINY, basis_of, exchangeable, indicators, normalise
-from foreshock.parallel import Jobs
+from foreshock.parallel import Jobs, thread_count
 from foreshock.stages.options import Options
 from foreshock.stages.study import Study
 
@@ -49,7 +49,7 @@ class Verdict:
 
 def judge(study: Study, options: Options, jobs: Jobs) -> Verdict:
     design, residuals = study.design, study.residuals
-    modules = find_modules(residuals.even, residuals.freedom.sum(), np.random.default_rng(options.seed))
+    modules = find_modules(residuals, np.random.default_rng(options.seed), thread_count(jobs))
     views = activity(residuals, design.groups, modules.loadings)
     tested, layout = _replicates(study, views, options)
     prior = np.minimum(0, (modules.evidence - FIRM_EVIDENCE) / 12).clip(-3)
