@@ -35,6 +35,13 @@ def test_a_mostly_empty_sample_is_no_tipping_point(study, scan):
     assert scan(expression, samples).tipping_stage is None
 
 
+def test_a_huge_code_for_missing_values_is_refused(study, scan):
+    expression, samples, _ = study()
+    expression.iloc[4, 0] = -1e30
+    with pytest.raises(InputError, match=r"gene5.*leave it empty"):
+        scan(expression, samples)
+
+
 def test_intensities_give_the_same_answer_as_their_logs(study, scan):
     expression, samples, _ = study()
     logs, intensities = scan(expression, samples), scan(2**expression, samples)

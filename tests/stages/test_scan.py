@@ -55,11 +55,12 @@ def test_a_second_module_at_another_stage_is_reported(study, scan):
 
 
 def test_a_module_that_rests_on_one_sample_is_no_tipping_point_and_names_it(study, scan):
-    expression, samples, truth = study(genes=21, module_size=20, rise=1.01)
-    expression.loc[truth["markers"], "sample20"] += 10 * expression.loc[truth["markers"]].std(axis=1)
+    expression, samples, truth = study(rise=1.01)
+    expression.loc[truth["markers"], "sample20"] += 5
     result = scan(expression, samples)
     assert result.tipping_stage is None
-    assert "sample20" in result.samples.index[result.samples["outlier"]].tolist() + result.modules["rests_on"].tolist()
+    assert result.scores["dnm_rests_on"].tolist() == ["", "sample20", "", "", ""]
+    assert any("rests on sample20" in note for note in result.notes)
 
 
 def test_the_answer_does_not_depend_on_threads_and_the_input_is_unchanged(study, scan):

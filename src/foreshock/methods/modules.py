@@ -209,13 +209,13 @@ def core_members(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The genes that may belong to a module and, for each subset of samples `kept`, their correlations and who does.
 
-    Given enough samples most genes follow a broad module a little, so a member must follow it half as well as the
+    Given enough samples most genes follow a broad module a little, so a member must clear a bar set by the
     best. A gene that the search gave to a broader module joins too, if it follows this one nearly as well as the best.
     """
     weights, kept = modules.loadings[module], kept.astype(np.float32)
     total = weights @ residuals.even
     closeness = np.abs(correlation_with_others(residuals.even @ total, weights, total @ total))
-    bar = np.where(modules.membership[module] > 0.5, 0.5, 0.8)
+    bar = np.where(modules.membership[module] > 0.5, 0.6 * closeness.max(), 0.8)
     rows = np.argsort(-closeness / bar, kind="stable")
     rows = rows[: max(smallest_module(len(rows)), np.count_nonzero(closeness >= bar * closeness.max()))]
 

@@ -1,5 +1,6 @@
 """Figures with the stages along the x axis: the evidence for a verdict."""
 
+import re
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -135,13 +136,19 @@ def _stage_axes(result: "StagesResult", ax: "Axes | None", measure: str, shade: 
     """Axes with a tick for each stage, as far as there is room, and the significant span shaded."""
     ax = axes(ax)
     names = [
-        label(str(stage).removesuffix(" 00:00:00") if isinstance(stage, pd.Timestamp) else stage, 22)
-        for stage in result.scores.index
+        label(result.name(stage) if isinstance(stage, pd.Timestamp) else stage, 26) for stage in result.scores.index
     ]
-    room = (ax.bbox.width / ax.figure.dpi) * LETTERS_PER_INCH
-    slanted = len(names) * (max(map(len, names)) + 1) > room and max(map(len, names)) > 4
-    step = int(np.ceil(len(names) * (2.5 if slanted else max(map(len, names)) + 1) / room))
-    style: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    room = ax.bbox.width / ax.figure.dpi * LETTERS_PER_INCH
+    style: dict[str, Any] = {}
+    letters = max(map(len, names)) + 1
+    if len(names) * letters > room and letters > 5:
+        wrapped = [re.sub(r"(?<=[_ ])(?=.{4})", "\n", name) for name in names]
+        if len(names) * max(len(line) for name in wrapped for line in name.splitlines()) <= room:
+            names, letters = wrapped, 1
+        else:
+            names, letters = [label(stage, 16) for stage in result.scores.index], 3
+            style = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
+    step = int(np.ceil(len(names) * letters / room))
     ax.set_xticks(range(0, len(names), step), names[::step], **style)
     ax.set(xlabel=label(result.stage_column), ylabel=measure, xlim=(-0.6, len(names) - 0.4))
     if shade and result.tipping_stage is not None:

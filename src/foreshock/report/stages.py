@@ -13,7 +13,7 @@ from foreshock.plot import stages_meaning as meaning
 from foreshock.report.page import CHEN_2016, LIU_2015, Figure, Page, Picker, Section, Table
 from foreshock.stages import StagesResult
 
-MOST_NETWORKS, MOST_PEOPLE = 5, 200
+MOST_NETWORKS, MOST_PEOPLE = 4, 200
 HALF = (4, 3.4)
 MEASURES = {
     "sd": "SD of its genes (change is a ratio)",
@@ -71,7 +71,8 @@ def _evidence(result: StagesResult) -> Section:
             plot.stage_p_values,
             "Evidence for each stage",
             f"Higher is stronger. Above the dashed line is significant at {alpha:g}, for the whole search. "
-            "Stages in one shaded run share its p-value.",
+            "Stages in one shaded run share its p-value."
+            + (" Only candidates were compared with the controls." if result.samples["control"].any() else ""),
             size=HALF,
         ),
         figure(

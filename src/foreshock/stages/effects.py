@@ -13,7 +13,6 @@ from foreshock.stages.verdict import Finding, Verdict
 SCORED_GENES, OUTSIDE_GENES = 100, 300
 JACKKNIFE_GROUPS = 12
 STABILITY_ROUNDS, STABILITY_SHARE = 50, 0.8
-DOMINANT = (0.7, 0.9)  # the share of a stage's variance past which one sample, or two, carry it
 
 
 def members_of(study: Study, verdict: Verdict, found: Finding, seed: int) -> pd.DataFrame:
@@ -39,18 +38,6 @@ def rise_in_spread(study: Study, verdict: Verdict, found: Finding) -> float:
     level, freedom = verdict.levels[found.module], study.residuals.freedom
     during, elsewhere = (np.square(level[part]).sum() / freedom[part].sum() for part in _periods(study, found))
     return float(np.sqrt(during / (elsewhere + TINY)))
-
-
-def carriers(study: Study, verdict: Verdict, found: Finding) -> list[str]:
-    """The one or two samples (or donors) that hold nearly all of the module's variance at its stage, if any do."""
-    during, samples = _periods(study, found)[0], study.design.samples
-    names = samples["subject"].to_numpy() if study.design.cells else samples.index.to_numpy()
-    level = verdict.levels[found.module, during]
-    energy = pd.Series(np.square(level - np.median(level))).groupby(names[during]).sum().sort_values(ascending=False)
-    for count, share in enumerate(DOMINANT, 1):
-        if len(energy) > 2 * count and energy.iloc[:count].sum() > share * energy.sum():
-            return energy.index[:count].tolist()
-    return []
 
 
 def scored_rows(study: Study, members: pd.Index, seed: int) -> tuple[np.ndarray, np.ndarray]:

@@ -62,5 +62,5 @@ def follow_individuals(study: Study, people: pd.Series, alpha: float) -> tuple[p
         control=("control", "all"), visits=("score", "size"), highest_score=("score", "max"), alarms=("alarm", "sum")
     )
     first = visits[visits["alarm"]].drop_duplicates("subject").set_index("subject")["stage"].to_dict()
-    subjects["first_alarm"] = pd.Series([first.get(name) for name in subjects.index], subjects.index, object)
+    subjects["first_alarm"] = pd.Series(list(map(first.get, subjects.index)), subjects.index, object).convert_dtypes()
     return visits, subjects, threshold

@@ -13,7 +13,7 @@ from foreshock.methods.enrichment import enrich
 from foreshock.parallel import Jobs, thread_count
 from foreshock.provenance import Provenance
 from foreshock.stages.design import read_design
-from foreshock.stages.effects import carriers, effect_sizes, members_of, rise_in_spread, scored_rows
+from foreshock.stages.effects import effect_sizes, members_of, rise_in_spread, scored_rows
 from foreshock.stages.individuals import follow_individuals, reference_people
 from foreshock.stages.meaning import gene_clusters, network_by_stage
 from foreshock.stages.options import Options
@@ -107,15 +107,9 @@ def scan_stages(
     found = best.p_value <= alpha
     members = [members_of(study, verdict, finding, seed) for finding in verdict.findings]
     leaders = members[0].index
-    curves, link_counts = consistence_curves(measured, links, preset == "published", notes)
+    consistence, curves = consistence_curves(measured, links, preset == "published", notes)
+    scores = _scores(study, verdict, leaders, consistence, options, jobs, notes)
     nodes, edges = network_by_stage(study, leaders, links, seed)
-
-    labels = pd.Index(design.labels, name="stage")
-    scores = dominant_groups(study, 1 if moments else 0, thread_count(jobs))
-    scores.insert(0, "samples", np.bincount(design.stage[design.case]))
-    scores.insert(1, "p_value", verdict.stage_p_values)
-    scores = scores.assign(c_score=curves.diagonal(), c_links=link_counts)
-    candidates, stages = np.nonzero(~np.isnan(curves))
 
     settings = vars(options) | {"min_score": min_score, "layer": layer}
     inputs = {
@@ -133,15 +127,13 @@ def scan_stages(
         stage_column=str(find_column(data.sheet, stage)),
         n_genes=len(measured.genes),
         n_modules=len(verdict.levels),
-        scores=scores.join(module_by_stage(study, *scored_rows(study, leaders, seed))).set_axis(labels),
+        scores=scores,
         modules=_modules(study, verdict, members),
         markers=members[0] if found else members[0].iloc[:0],
         members=pd.concat(dict(enumerate(members, 1)), names=["module"]).reset_index(),
         effects=effect_sizes(study, best, leaders, seed),
         samples=_samples(study, verdict, notes),
-        c_curves=pd.DataFrame(
-            {"candidate": labels[candidates], "stage": labels[stages], "c_score": curves[candidates, stages]}
-        ),
+        c_curves=curves,
         nodes=nodes,
         links=edges,
         clusters=gene_clusters(measured, best.stage),
@@ -158,6 +150,29 @@ def _as_rows(pairs: pd.DataFrame, genes: pd.Index) -> np.ndarray:
     return ends[(ends >= 0).all(axis=1)]
 
 
+def _scores(
+    study: Study,
+    verdict: Verdict,
+    leaders: pd.Index,
+    consistence: pd.DataFrame,
+    options: Options,
+    jobs: Jobs,
+    notes: list[str],
+) -> pd.DataFrame:
+    design = study.design
+    parts = [
+        pd.DataFrame({"samples": np.bincount(design.stage[design.case]), "p_value": verdict.stage_p_values}),
+        consistence,
+        dominant_groups(study, 1 if options.moments else 0, thread_count(jobs)),
+        module_by_stage(study, *scored_rows(study, leaders, options.seed)),
+    ]
+    scores = pd.concat(parts, axis=1).set_axis(pd.Index(design.labels, name="stage"))
+    peak = scores["dnm_index"].idxmax()
+    if carriers := scores["dnm_rests_on"][peak]:
+        notes.append(f"The network-marker index peaks at {peak}, but the group of genes behind it rests on {carriers}.")
+    return scores
+
+
 def _modules(study: Study, verdict: Verdict, members: list[pd.DataFrame]) -> pd.DataFrame:
     labels = study.design.labels
     rows = [
@@ -170,10 +185,11 @@ def _modules(study: Study, verdict: Verdict, members: list[pd.DataFrame]) -> pd.
             "control_p_value": found.control_p_value,
             "sd_ratio": rise_in_spread(study, verdict, found),
             "genes": len(genes),
-            "rests_on": " and ".join(carriers(study, verdict, found)),
+            "rests_on": study.carriers(verdict.levels[found.module, columns], columns),
             "top_genes": ", ".join(genes.index[:8]),
         }
         for found, genes in zip(verdict.findings, members, strict=True)
+        for columns in [study.columns(found.stage)]
     ]
     return pd.DataFrame(rows, index=pd.Index(np.arange(1, len(rows) + 1), name="module"))
 

@@ -19,14 +19,17 @@ def dominant_groups(study: Study, reach: int, jobs: Jobs) -> pd.DataFrame:
     """Each stage's dominant group and its index, over the replicates of the stages within `reach` of it."""
     stages = range(len(study.design.labels))
     near = ([study.columns(other) for other in stages if abs(other - stage) <= reach] for stage in stages)
-    blocks = (study.standardised[:, thinned(np.concatenate(columns))] for columns in near)
-    rows = list(run_blocks(_dominant, blocks, jobs=jobs))
-    return pd.DataFrame(rows, columns=["dnm_index", "dnm_genes"])
+    columns = [thinned(np.concatenate(parts)) for parts in near]
+    groups = run_blocks(_dominant, (study.standardised[:, part] for part in columns), jobs=jobs)
+    rows = [
+        (index, size, study.carriers(level, part)) for (index, size, level), part in zip(groups, columns, strict=True)
+    ]
+    return pd.DataFrame(rows, columns=["dnm_index", "dnm_genes", "dnm_rests_on"])
 
 
-def _dominant(values: np.ndarray) -> tuple[float, int]:
+def _dominant(values: np.ndarray) -> tuple[float, int, np.ndarray]:
     group = dominant_group(values, min_size=int(np.clip(len(values) // 10, 2, 10)))
-    return marker_index(values, group).score, len(group)
+    return marker_index(values, group).score, len(group), np.linalg.svd(values[group], full_matrices=False)[2][0]
 
 
 def changes_at(study: Study, stage: int) -> tuple[np.ndarray, np.ndarray]:
@@ -43,8 +46,8 @@ def changes_at(study: Study, stage: int) -> tuple[np.ndarray, np.ndarray]:
 
 def consistence_curves(
     study: Study, links: np.ndarray | None, published: bool, notes: list[str]
-) -> tuple[np.ndarray, np.ndarray]:
-    """Candidates x stages: the C-score on the network of each candidate's most changed genes. Also the link counts."""
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The C-score on the network of each candidate's most changed genes: at the candidate itself, and as curves."""
     count = len(study.design.labels)
     curves, sizes = np.full((count, count), np.nan), np.zeros(count, int)
     columns = [study.columns(stage) for stage in range(count)]
@@ -64,7 +67,9 @@ def consistence_curves(
         curves[candidate, span], sizes[candidate] = known[key], len(network)
     if unlinked:
         notes.append(f"At {unlinked} stages the network has too few links among the top genes; correlations stood in.")
-    return curves, sizes
+    labels, (candidates, stages) = pd.Index(study.design.labels), np.nonzero(~np.isnan(curves))
+    points = {"candidate": labels[candidates], "stage": labels[stages], "c_score": curves[candidates, stages]}
+    return pd.DataFrame({"c_score": curves.diagonal(), "c_links": sizes}), pd.DataFrame(points)
 
 
 def links_among(links: np.ndarray, genes: np.ndarray) -> np.ndarray:

@@ -21,6 +21,8 @@ MOST_MISSING = 0.3
 RARE = 0.05  # a gene must leave its lowest value in this share of the samples
 WHOLE_TRANSCRIPTOME = 500  # from this many genes on, what moves them all alike is technical
 FEWEST_FREEDOM = 4
+DOMINANT = (0.75, 0.9)  # the share of a variance past which one sample, or two, carry it
+LARGEST_VALUE = 1e12
 MOST_MOMENTS = 2000
 DESCRIBED_SAMPLES = 200  # of a stage, for the scores that stand beside the test
 
@@ -39,6 +41,16 @@ class Study:
     def columns(self, stage: int, *, control: bool = False) -> np.ndarray:
         """The samples of one stage and arm, or an even selection of very many."""
         return thinned(np.flatnonzero((self.design.stage == stage) & (self.design.case != control)))
+
+    def carriers(self, level: np.ndarray, columns: np.ndarray) -> str:
+        """The one or two samples (or donors) that hold nearly all the variance of `level` in `columns`, if any do."""
+        samples = self.design.samples.iloc[columns]
+        names = samples["subject"].to_numpy() if self.design.cells else samples.index.to_numpy()
+        energy = pd.Series(np.square(level - np.median(level))).groupby(names).sum().sort_values(ascending=False)
+        for count, share in enumerate(DOMINANT, 1):
+            if len(energy) > 2 * count and energy.iloc[:count].sum() > share * energy.sum():
+                return " and ".join(energy.index[:count])
+        return ""
 
     @cached_property
     def standardised(self) -> np.ndarray:
@@ -60,6 +72,10 @@ def prepare(expression: Expression, design: Design, reference: pd.Index, notes: 
     kept = _informative(logs, expression.genes, notes)
     values = logs[kept].toarray() if hasattr(logs, "toarray") else logs[kept]
     genes = expression.genes[kept]
+    if (absurd := (np.abs(values) > LARGEST_VALUE).any(axis=1)).any():
+        raise InputError(
+            f"{listing(genes[absurd])}: a value is past {LARGEST_VALUE:g}. If it means missing, leave it empty."
+        )
     if logs.shape[0] >= WHOLE_TRANSCRIPTOME and not technical:
         values -= _offsets(values)
         notes.append("Each sample's median shift over all genes was removed.")
