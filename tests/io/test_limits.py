@@ -29,6 +29,8 @@ for path in sys.argv[1:]:
 def test_refusals_fit_in_a_gigabyte(tmp_path):
     rows = gzip.compress(b"g\t1\t2\n" * 2**22)
     (tmp_path / "unpacks.tsv.gz").write_bytes(rows * (limits.UNPACKED_BYTES // (6 * 2**22) + 1))
+    zeros = gzip.compress((b"g" + b",0" * 1023 + b"\n") * 2**12)
+    (tmp_path / "many.csv.gz").write_bytes(zeros * (limits.DENSE_VALUES // 2**22 + 2))
     (tmp_path / "wide.csv").write_text("gene" + ",s" * 10**6 + "\n")
     (tmp_path / "dense.csv").write_text(("gene" + ",1" * 10**4 + "\n") * 9 + "\n" * 10**5)
     with pyarrow.parquet.ParquetWriter(

@@ -13,7 +13,7 @@ import pyarrow as pa
 from xopen import xopen
 
 from foreshock.errors import InputError
-from foreshock.io.limits import check_unpacked
+from foreshock.io.limits import DENSE_VALUES, check_unpacked, check_values
 
 EMPTY = "it is empty. Download or export it again."
 
@@ -79,8 +79,18 @@ def check_whole(path: str | os.PathLike[str], notes: list[str], *, limited: bool
             check_unpacked(size)
     if not size:
         raise InputError(EMPTY)
+    if limited and size > DENSE_VALUES:  # A smaller file has no room for too many values.
+        _count_values(path)
     if not block.rstrip(b"\0").endswith((b"\n", b"\r")):
         notes.append(f"{Path(path).name} has no final line end. If it was cut short, its last row is incomplete.")
+
+
+def _count_values(path: str | os.PathLike[str]) -> None:
+    separators = dict.fromkeys(b"\t,; ", 0)
+    for block in _blocks(path, 2**20):
+        for mark in separators:
+            separators[mark] += block.count(mark)
+        check_values(max(separators.values()))
 
 
 def unpacked(path: str | os.PathLike[str], notes: list[str]) -> IO[bytes]:
@@ -95,7 +105,7 @@ def read_text(path: str | os.PathLike[str], notes: list[str]) -> str:
         data = stream.read()
     encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
     if not encoding:
-        raise InputError("it is not text in a known encoding. Unpack it if it is an archive, or save it as UTF-8.")
+        raise InputError("it is not text, or holds control characters. Unpack it if it is a zip, or save it as CSV.")
     if not encoding.lower().startswith(("utf", "ascii")):
         notes.append(f"{Path(path).name} was read as {encoding}; if its letters look wrong, save it as UTF-8.")
     text = data.decode(encoding).replace("\0", "")

@@ -122,8 +122,9 @@ def match_genes(names: Iterable[str], genes: Any, what: str, notes: list[str]) -
     lookup = gene_lookup(listed, genes)
     matched = len(set(lookup.values()))
     if matched < max(1, 0.05 * min(len(own), len(listed))):
+        count = f"only {matched:,}" if matched else "none"
         raise InputError(
-            f"{f'only {matched:,}' if matched else 'none'} of its {len(listed):,} genes are among the {len(own):,} measured ones. It has "
+            f"{count} of its {len(listed):,} genes are among the {len(own):,} measured ones. It has "
             f"{identifier_kind(listed)} ({listing(listed[:3])}), and the data have {identifier_kind(own.map(str))} "
             f"({listing(own[:3])}). Use the same species and kind of identifier in both; --platform renames probes."
         )

@@ -15,6 +15,12 @@ def check_unpacked(size: int) -> None:
         raise InputError(f"it unpacks to more than the limit of {UNPACKED_BYTES / 2**30:g} GiB. {_ADVICE}")
 
 
+def check_values(count: int) -> None:
+    """Refuse to hold `count` values in memory, if that is too many."""
+    if count > DENSE_VALUES:
+        raise InputError(f"it holds more than the limit of {DENSE_VALUES:,} values in memory. {_ADVICE}")
+
+
 def check_dense(rows: int, columns: int) -> None:
     """Refuse to hold `rows` x `columns` values in memory, if that is too many."""
     if rows * columns > DENSE_VALUES:

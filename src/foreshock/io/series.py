@@ -42,7 +42,7 @@ def read_series(
         groups, variables = _find_all(frame, by), _find_all(frame, values)
         if time is None or keyword(time) == "year":
             frame, time = _with_calendar(frame, time, [*groups, *variables], notes)
-        frame = _with_time_of_day(frame)
+        frame, time = _with_time_of_day(frame, time)
         clock = _clock(frame, time, [*groups, *variables], own_index=not is_path(source), notes=notes)
         times = to_times(clock)
         variables = variables or _variables(frame, [clock.name, *groups], notes)
@@ -86,13 +86,13 @@ def _with_times_in_rows(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     return turned
 
 
-def _with_time_of_day(frame: pd.DataFrame) -> pd.DataFrame:
-    """Join a column of dates and one of times on a clock."""
+def _with_time_of_day(frame: pd.DataFrame, time: Hashable) -> tuple[pd.DataFrame, Any]:
+    """Join a column of dates and one of times on a clock; `time` may name either."""
     date, clock = named(frame.columns, ["date"]), named(frame.columns, ["time"])
     if date is None or clock is None or not re.fullmatch(CLOCK, str(frame[clock].iloc[0])):
-        return frame
-    joined = [f"{day} {time}".strip() for day, time in zip(as_names(frame[date]), as_names(frame[clock]), strict=True)]
-    return frame.drop(columns=clock).assign(**{date: joined})
+        return frame, time
+    joined = [" ".join(parts).strip() for parts in zip(as_names(frame[date]), as_names(frame[clock]), strict=True)]
+    return frame.drop(columns=clock).assign(**{date: joined}), date if keyword(time) == "time" else time
 
 
 def _without_codes(values: np.ndarray, notes: list[str]) -> np.ndarray:

@@ -9,7 +9,7 @@ import pandas as pd
 from foreshock.errors import InputError, listing, suggestion
 from foreshock.io.cells import split_cells
 from foreshock.io.files import check_whole, read_text
-from foreshock.io.limits import check_dense
+from foreshock.io.limits import check_values
 from foreshock.io.matrix import Expression
 from foreshock.io.stores import StoredMatrix, genes_by_samples, open_store
 
@@ -83,7 +83,7 @@ def from_10x(folder: Path, notes: list[str], prefix: str = "") -> Expression:
                 f"{path.name} is {rows:,} x {columns:,}, but there are {len(features):,} features and "
                 f"{len(barcodes):,} barcodes. Take all three files from the same run."
             )
-        check_dense(1, entries)
+        check_values(entries)
         matrix = mmread(path)
     except InputError:
         raise
@@ -106,7 +106,7 @@ def _member(folder: Path, prefix: str, *names: str) -> Path:
 def _from_10x_hdf5(group: Any, notes: list[str]) -> Expression:
     from scipy.sparse import csc_array
 
-    check_dense(1, group["data"].shape[0])
+    check_values(group["data"].shape[0])
     matrix = csc_array((group["data"][:], group["indices"][:], group["indptr"][:]), shape=tuple(group["shape"][:]))
     features = pd.DataFrame({name: group["features"][name].asstr()[:] for name in ("id", "name", "feature_type")})
     return _genes_only(matrix.T, features, group["barcodes"].asstr()[:], notes)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from foreshock.io.files import reading
-from foreshock.io.limits import check_dense
+from foreshock.io.limits import check_dense, check_values
 from foreshock.io.numeric import finite
 
 _SPAN = 2**24  # Values read from a dense store at a time.
@@ -75,7 +75,7 @@ class StoredMatrix:
         if element.attrs["encoding-type"] == "csc_matrix":
             return _by_sample(self.path, self.key, self.path.stat().st_mtime_ns)[rows]
         sizes = np.diff(element["indptr"][:])
-        check_dense(1, int(sizes[rows].sum()))
+        check_values(int(sizes[rows].sum()))
         if len(rows) and rows[-1] - rows[0] < 2 * len(rows):
             span = sparse_dataset(element)[int(rows[0]) : int(rows[-1]) + 1]
             return span if span.shape[0] == len(rows) else span[rows - rows[0]]
@@ -88,5 +88,5 @@ def _by_sample(path: Path, key: str, version: int) -> Any:
     from anndata.io import read_elem
 
     with open_store(path) as store:
-        check_dense(1, store[key]["data"].shape[0])
+        check_values(store[key]["data"].shape[0])
         return read_elem(store[key]).tocsr()
