@@ -52,6 +52,11 @@ def interpolated(rng):
     return np.interp(np.arange(N), kept, autoregression(rng)[kept])
 
 
+def long_memory(rng, exponent):
+    waves = np.fft.rfft(rng.normal(size=4 * N))
+    return np.fft.irfft(waves / np.arange(1, len(waves) + 1) ** (exponent / 2))[:N]
+
+
 def season(rng, period):
     angle = 2 * np.pi * np.arange(N) / period + rng.uniform(0, 7)
     return 3 * np.sin(angle) + np.sin(2 * angle)
@@ -68,6 +73,10 @@ STEADY = {
     "AR(1), -0.7": lambda rng: autoregression(rng, [-0.7]),
     "damped oscillation": lambda rng: autoregression(rng, [1.3, -0.7]),
     "random walk": lambda rng: rng.normal(size=N).cumsum(),
+    "ARMA(1, 1)": lambda rng: lfilter([1, 0.7], [1], autoregression(rng)),
+    "moving average of 5": lambda rng: np.convolve(autoregression(rng, n=N + 4), np.ones(5), "valid"),
+    "long memory (1/f)": lambda rng: long_memory(rng, 1),
+    "rounded to 1 SD": lambda rng: np.round(autoregression(rng, [0.8]) / 1.67),
     "40 points": lambda rng: autoregression(rng, n=40),
     "3,000 points": lambda rng: autoregression(rng, n=3000),
     "drift that steepens": lambda rng: autoregression(rng) + 30 * np.sqrt(1.03 - TIME),
@@ -76,6 +85,12 @@ STEADY = {
     "clustered noise (GARCH)": clustered_noise,
     "heavy tails (t, 3 df)": lambda rng: autoregression(rng, draw=lambda size: rng.standard_t(3, size)),
     "measurement noise": lambda rng: autoregression(rng, [0.9]) + 1.5 * rng.normal(size=N),
+    "measurement noise fades": lambda rng: autoregression(rng, [0.8]) + 1.5 * (1 - TIME) * rng.normal(size=N),
+    "shocks grow under measurement noise": lambda rng: autoregression(rng, [0.8]) * (0.5 + TIME) + rng.normal(size=N),
+    "counts rise from near zero": lambda rng: rng.poisson(np.exp(0.5 * autoregression(rng, [0.7]) + 3 * TIME)),
+    "slow, with a wandering mean": lambda rng: (
+        autoregression(rng, [0.85]) + 5 * np.sin(10 * TIME**2 + rng.uniform(0, 7))
+    ),
     "five early outliers": with_outliers,
     "season of 12": lambda rng: autoregression(rng) + season(rng, 12),
     "season that grows": lambda rng: autoregression(rng) + season(rng, 30.4) * (0.5 + TIME),
@@ -96,8 +111,7 @@ STEADY = {
 
 # The system is steady, but what is measured of it changes in the way that slowing down would change it.
 KNOWN_FAULTS = {
-    "measurement noise fades": lambda rng: autoregression(rng, [0.8]) + 1.5 * (1 - TIME) * rng.normal(size=N),
-    "counts rise from near zero": lambda rng: rng.poisson(np.exp(0.5 * autoregression(rng, [0.7]) + 3 * TIME)),
+    "shocks grow more persistent": lambda rng: lfilter([1], [1, -0.4], changing(rng, 0.7 * TIME)),
 }
 
 SLOWING = {
@@ -108,5 +122,7 @@ SLOWING = {
         [changing(rng, 0.3 + 0.5 * TIME), columns(9, lambda: autoregression(rng, [0.8]))]
     ),
     "the same, 100 points": lambda rng: changing(rng, np.linspace(0.3, 0.8, 100)),
+    "AR(1), 0.4 to 0.9, slight measurement noise": lambda rng: changing(rng, 0.4 + 0.5 * TIME) + rng.normal(0, 0.5, N),
+    "AR(1), 0.6 to 0.95, heavy measurement noise": lambda rng: changing(rng, 0.6 + 0.35 * TIME) + rng.normal(0, 1.5, N),
     "AR(1), 0.9 to 0.99, 2,000 points": lambda rng: changing(rng, np.linspace(0.9, 0.99, 2000)),
 }

@@ -60,9 +60,9 @@ def steady(args):
         found = p_values(verdicts(draws(args, name, make)))
         pooled += list(found) if name in STEADY else []
         yield {"series": name, "p <= 0.05": np.mean(found <= 0.05), "p <= 0.01": np.mean(found <= 0.01)}
-    yield {"series": "all but the known faults"} | {
-        f"p <= {level}": np.mean(np.array(pooled) <= level) for level in (0.05, 0.01, 0.001)
-    }
+    if pooled:
+        shares = {f"p <= {level}": np.mean(np.array(pooled) <= level) for level in (0.05, 0.01, 0.001)}
+        yield {"series": "all but the known faults", **shares}
 
 
 def power(args):

@@ -61,7 +61,7 @@ def series_record(
         values = record[name]
         scale = 1.1 * (values.max() - values.min()) or 1 if stacked else 1
         offset = (values.max() + values.min()) / 2 / scale + place if stacked else 0
-        dots = "." if len(values) < 200 or values.hasnans else ""
+        dots = "." if len(values) < 200 or values.isna().mean() > 0.05 else ""
         ax.plot(_outline(values) / scale - offset, color=BLUE, lw=0.7, marker=dots, ms=2.5)
         if scanned and name in scanned.baseline:
             baseline = _outline(scanned.baseline[name]) / scale - offset

@@ -87,7 +87,7 @@ def _indicators(result: SeriesResult, of: str) -> Section:
         for name in trends["indicator"].iloc[:_PICKED]
     ]
     table = trends.drop(columns="of").set_index("indicator").rename(index=plot.indicator_title)
-    items = [*figures, Table("All trends", table)] if len(trends) > _PICKED else figures
+    items: list[Figure | Table] = [*figures, Table("All trends", table)] if len(trends) > _PICKED else [*figures]
     group = result.marker_groups.get(of)
     scored = f" The network-marker index scores {listing(group)}." if group else ""
     if of == "values":
@@ -113,7 +113,9 @@ def _quality(result: SeriesResult) -> Section:
         )
         for name, title in (("ac1", "autocorrelation"), ("variance", "variance"))
     ]
-    note = f"Points are {result.step:.4g} {result.time_unit}s apart. Cycles are given by their period."
+    note = (
+        f"The spacing of points is {result.step:.4g} and cycles are given by their period, both in {result.time_unit}s."
+    )
     return Section("Quality checks", "", [*maps, Table("What was done to each variable", result.variables, note)])
 
 
@@ -161,7 +163,7 @@ def _many(result: SeriesCollection) -> Page:
 
 def _watch(result: MonitorResult) -> Page:
     reading = "Each look uses only the points up to it. The alarm is the first p-value above the dashed line."
-    items = [
+    items: list[Figure | Table] = [
         _figure("record", "The record", "The values that the monitor has been given.", plot.series_record, result),
         _figure("looks", "The looks", reading, plot.monitor_looks, result),
         Table("Every look", result.looks),

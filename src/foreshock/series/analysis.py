@@ -140,8 +140,10 @@ def _describe(record: Record, models: list[SteadyModel], verdict: Verdict, notes
     spikes = points - [np.isfinite(model.values).sum() for model in models]
     cycles = [[f"{period * record.step:.4g}" for period in model.periods] for model in models]
     shifts = [[show(record.times[record.row_of(cell)]) for cell in sorted(model.shifts)] for model in models]
-    if verdict.slowing.fading_noise:
-        notes.append("The noise fades, as when measurements improve. That mimics slowing, so a stricter test was used.")
+    if verdict.slowing.stricter:
+        notes.append(
+            "The data seem to hold error of measurement, which can mimic slowing, so a stricter test was used."
+        )
     if spikes.any():
         notes.append(f"The verdict leaves out isolated spikes: {spikes.sum():,} of {points.sum():,} values.")
     if any(cycles):

@@ -64,7 +64,8 @@ class Gauge:
         if too_long := [name for name in names if lag_of(name) > width - 4]:
             raise InputError(f"The lag of {too_long[0]} does not fit a window of {width} points. Widen the window.")
         residuals = np.nan_to_num(residuals)
-        scales = residuals.std(axis=1, keepdims=True) + 1e-300
+        scales = residuals.std(axis=1, keepdims=True)
+        scales[scales == 0] = 1
         if n_signals == 1 or (not order and scales.max() < _UNLIKE_UNITS * scales.min()):
             scales = np.ones_like(scales)
         if group is None or len(group) < 2:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Hashable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -28,7 +28,16 @@ from foreshock.staging import staged_file
 FORMAT_VERSION = 1
 _GROWTH = 1.08  # of the record between looks; closer looks would see nearly the same
 _HALF_SPENT = 2.0  # half of an open-ended watch's alpha is spent once the record has grown by e to this power
-_LOOK = ("time", "n_points", "p_value", "threshold", "status", "kind", "jump_time")
+
+
+class _Look(NamedTuple):
+    time: Any
+    n_points: int
+    p_value: float
+    threshold: float
+    status: str  # "quiet", "alarm", "jump" or "untested"
+    kind: str | None
+    jump_time: Any
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -89,7 +98,7 @@ class _Plan:
 
 @dataclass
 class _Progress:
-    looks: list[list[Any]] = field(default_factory=list)
+    looks: list[_Look] = field(default_factory=list)
     first_row: int = 0  # testing starts afresh after a jump
 
 
@@ -149,16 +158,16 @@ class Monitor:
             _look(history.iloc[:size], threshold, plan, progress, notes)
         self._plan, self._progress, self._history = plan, progress, history
 
-        looks = pd.DataFrame(progress.looks, columns=_LOOK).set_index("time").rename_axis(history.index.name)
-        alarm = next((look for look in progress.looks if look[4] == "alarm"), None)
+        looks = pd.DataFrame(progress.looks, columns=_Look._fields).set_index("time").rename_axis(history.index.name)
+        alarm = next((look for look in progress.looks if look.status == "alarm"), None)
         return MonitorResult(
             warning=alarm is not None,
-            alarm_time=alarm and alarm[0],
-            kind=alarm and alarm[5],
+            alarm_time=alarm.time if alarm else None,
+            kind=alarm.kind if alarm else None,
             alpha=plan.alpha,
             n_points=len(history),
             next_look=schedule[-1][0] if schedule[-1][0] > len(history) else None,
-            jump_times=tuple(look[6] for look in progress.looks if look[4] == "jump"),
+            jump_times=tuple(look.jump_time for look in progress.looks if look.status == "jump"),
             looks=looks.drop(columns="jump_time").astype({"n_points": int, "p_value": float, "threshold": float}),
             record=history.copy(),
             notes=tuple(dict.fromkeys(notes)),
@@ -181,7 +190,9 @@ class Monitor:
             check_format_version(document.get("format_version"), FORMAT_VERSION, path)
             state = decode(document["monitor"])
             monitor = cls(**state["settings"])
-            monitor._progress = _Progress(**state["progress"])
+            monitor._progress = _Progress(
+                [_Look(*look) for look in state["progress"]["looks"]], state["progress"]["first_row"]
+            )
             if record := state["record"]:
                 times = pd.Index(record["index"], name=record["time"])
                 monitor._history = pd.DataFrame(record["data"], times, record["columns"], float)
@@ -227,4 +238,4 @@ def _look(frame: pd.DataFrame, threshold: float, plan: _Plan, progress: _Progres
     except InputError as error:
         status = "untested"
         notes.append(f"The look at {show(frame.index[-1])} could not be made. {error}")
-    progress.looks.append([frame.index[-1:].tolist()[0], len(frame), p_value, threshold, status, kind, jump_time])
+    progress.looks.append(_Look(frame.index[-1:].tolist()[0], len(frame), p_value, threshold, status, kind, jump_time))

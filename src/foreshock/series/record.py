@@ -15,6 +15,7 @@ from foreshock.series.timeline import place, show
 MIN_POINTS = 30
 MOST_VARIABLES = 100
 _FLAT_RUN = 5
+_SMALL_COUNT = 50
 _MOSTLY = 0.9
 
 
@@ -27,6 +28,7 @@ class Record:
     step: float
     unit: str
     logged: tuple[Any, ...] = ()
+    rising_counts: bool = False  # then the share of counting error falls, which looks like slowing down
 
     def rows(self, chosen: slice) -> "Record":
         """The record of a run of its observations."""
@@ -69,6 +71,7 @@ def clean(record: Record, log: bool | None, notes: list[str]) -> Record:
         notes.append(f"{(flat & ~filled).sum():,} values in runs of zeros, or of another constant, were left out.")
     values[filled | flat] = np.nan
     record = _usable(replace(record, values=values), notes)
+    record = replace(record, rising_counts=any(map(_rising_counts, record.values)))
     return _most_persistent(_logged(record, log, notes), notes)
 
 
@@ -136,9 +139,12 @@ def _usable(record: Record, notes: list[str]) -> Record:
 
 
 def _flat(series: np.ndarray) -> np.ndarray:
-    """Mark the long runs of one value."""
-    runs = np.cumsum(np.r_[True, series[1:] != series[:-1]])
-    return np.bincount(runs)[runs] >= _FLAT_RUN
+    """Mark runs of zeros, and runs of any other value that are too long to come from rounding."""
+    runs = np.cumsum(np.r_[False, series[1:] != series[:-1]])
+    lengths = np.bincount(runs)
+    repeat_chance = np.clip(np.mean(lengths > 1), 1e-9, 0.9)
+    by_rounding = 1.5 * np.log(0.01 / len(series)) / np.log(repeat_chance)
+    return lengths[runs] >= np.where((series == 0) & ~(series < 0).any(), _FLAT_RUN, max(_FLAT_RUN, by_rounding))
 
 
 def _filled_in(series: np.ndarray) -> np.ndarray:
@@ -157,6 +163,14 @@ def _filled_in(series: np.ndarray) -> np.ndarray:
         marked = np.convolve(straight, [1, 1, 1]) > 0
         marked[1:] |= repeated
     return marked
+
+
+def _rising_counts(series: np.ndarray) -> bool:
+    observed = series[np.isfinite(series)]
+    if (observed % 1).any() or observed.min() < 0:
+        return False
+    early, _, late = (part.mean() for part in np.array_split(observed, 3))
+    return bool(early < _SMALL_COUNT and late > 1.5 * early)
 
 
 def _logged(record: Record, log: bool | None, notes: list[str]) -> Record:

@@ -73,7 +73,9 @@ class SeriesResult(Result):
                 answer += f" Fluctuations are growing ({p_text(self.variance_p_value)}), which alone is no warning."
         if self.jump_time is None:
             return answer
-        return f"The series has already jumped, at {show(self.jump_time)}, so this concerns what came before. {answer}"
+        return (
+            f"The series has already jumped, at {show(self.jump_time)}: too late for a warning. Before that: {answer}"
+        )
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

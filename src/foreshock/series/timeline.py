@@ -12,13 +12,14 @@ _BEFORE_PRESENT = {"bp", "ybp", "b2k", "ago", "ka", "kya", "kyr", "kyrs", "ma", 
 _LIFETIME = {"hours", "hour", "h", "days", "day", "d", "weeks", "week", "months", "month"}
 _OLDEST_ALIVE = 2000
 _SECONDS = {"year": 31_557_600, "day": 86_400, "hour": 3600, "minute": 60, "second": 1}
+_UNITS = (*_SECONDS, "month", "week", "beat", "generation")
 _BLOCKS = 8
 _MOST_CELLS_PER_POINT = 50
 
 
 def runs_backwards(times: pd.Index, notes: list[str]) -> bool:
     """Whether larger times are earlier, as ages before the present and depths in a core are."""
-    words = set(re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(times.name)).casefold()))
+    words = _words(times.name)
     if isinstance(times, pd.DatetimeIndex) or times.max() <= 0 or not words & {"age", *_BEFORE_PRESENT}:
         return False
     if not words & _BEFORE_PRESENT:
@@ -51,12 +52,13 @@ def place(times: pd.Index, notes: list[str]) -> tuple[np.ndarray, np.ndarray, fl
     gaps = np.diff(clock)
     blocks = np.array_split(np.arange(len(gaps)), np.clip(len(gaps) // 15, 1, _BLOCKS))
     step, multiples = _lattice(gaps, blocks)
-    if multiples is not None:
-        spacings = np.array([np.quantile(multiples[block], 0.25, method="lower") for block in blocks])
-    if multiples is not None and spacings.max() == 1:
+    if multiples is None:
+        spacings = [np.quantile(gaps[block], 0.6) for block in blocks]
+    else:
+        spacings = [step * np.quantile(multiples[block], 0.25, method="lower") for block in blocks]
+    if multiples is not None and max(spacings) == step:
         cells, rows = np.unique(np.r_[0, np.cumsum(multiples)], return_index=True)
     else:
-        spacings = step * spacings if multiples is not None else [np.quantile(gaps[block], 0.6) for block in blocks]
         rows, cells, step = _thin(clock, blocks, np.asarray(spacings))
     if len(rows) < len(times):
         notes.append(
@@ -75,6 +77,10 @@ def place(times: pd.Index, notes: list[str]) -> tuple[np.ndarray, np.ndarray, fl
 def show(time: Any) -> str:
     """A time as people write it."""
     return str(time).removesuffix(" 00:00:00") if isinstance(time, pd.Timestamp) else f"{time:.10g}"
+
+
+def _words(name: Any) -> set[str]:
+    return set(re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z]{2})", " ", str(name)).casefold()))
 
 
 def _one_row_each(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
@@ -99,13 +105,17 @@ def _one_row_each(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
 def _clock(times: pd.Index) -> tuple[np.ndarray, str]:
     """The time since the first point, and its unit."""
     if not isinstance(times, pd.DatetimeIndex):
-        return np.abs((times - times[0]).to_numpy(float)), "time unit"
+        named = next((unit for unit in _UNITS if {unit, f"{unit}s"} & _words(times.name)), "time unit")
+        decimal_years = "date" in _words(times.name) and 1000 < times.min() <= times.max() < 3000
+        return np.abs((times - times[0]).to_numpy(float)), "year" if decimal_years else named
     seconds = (times - times[0]).total_seconds().to_numpy()
     usual = np.median(np.diff(seconds))
     if usual == _SECONDS["day"] and np.diff(seconds).min() > usual / 2 and (times.dayofweek < 5).all():
         days = times.to_numpy().astype("datetime64[D]")
         return np.busday_count(days[0], days).astype(float), "working day"
-    unit = next((unit for unit, length in _SECONDS.items() if usual > 0.9 * length), "second")
+    unit = next(
+        (unit for unit, length in _SECONDS.items() if usual > (0.07 if unit == "year" else 0.9) * length), "second"
+    )
     return seconds / _SECONDS[unit], unit
 
 

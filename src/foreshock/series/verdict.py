@@ -42,7 +42,7 @@ def judge(record: Record, models: list[SteadyModel], season: Season, seed: int) 
     """Test the slowest modes and the most suspect variable, and charge each p-value for the search."""
     rng = np.random.default_rng(seed)
     if len(models) == 1:
-        slowing = assess_slowing(models[0], rng)
+        slowing = assess_slowing(models[0], rng, blurred=record.rising_counts)
         return Verdict(slowing.p_value, slowing, models[0], np.ones(1))
 
     modes = [project(models, weights) for weights in slow_modes(models, len(_MODE_SHARES))]
@@ -53,7 +53,7 @@ def judge(record: Record, models: list[SteadyModel], season: Season, seed: int) 
     ]
     suspect = max(models, key=lambda model: evidence(model, model.values[None], routes(model)).max())
     candidates.append(((1 - sum(share for share, _ in candidates)) / len(models), suspect))
-    tests = [(assess_slowing(model, rng), share, model) for share, model in candidates]
+    tests = [(assess_slowing(model, rng, blurred=record.rising_counts), share, model) for share, model in candidates]
     slowing, share, leader = min(tests, key=lambda test: test[0].p_value / test[1])
     departures, lead = fluctuations(models), fluctuations([leader])[0]
     correlations = departures @ lead / (np.linalg.norm(departures, axis=1) * np.linalg.norm(lead) + 1e-300)
@@ -73,5 +73,7 @@ def _periods(record: Record, season: Season) -> tuple[float, ...] | None:
             f"A season of {season:g} {record.unit}s does not fit: it must span two points and occur twice. "
             f"Choose {2 * record.step:.4g} to {n_cells * record.step / 2:.4g}."
         )
-    count = int(np.clip(min(period / 2 + 0.01, len(record.cells) / 24), 1, _MOST_HARMONICS))
+    count = int(
+        np.clip(min(period / 2 + 0.01, np.isfinite(np.diff(record.values)).sum(axis=1).min() / 20), 1, _MOST_HARMONICS)
+    )
     return tuple(period / harmonic for harmonic in range(1, count + 1))

@@ -46,6 +46,11 @@ def _flow(drift: Callable[[np.ndarray, float], np.ndarray], interval: float, ste
     return advance
 
 
+def _harvested(biomass: np.ndarray, effort: float) -> np.ndarray:
+    """Logistic growth less a saturating harvest. Noise can push a collapsed stock below zero; it then grows back."""
+    return np.abs(biomass) * (1 - biomass) - effort * biomass**2 / (biomass**2 + 0.01)
+
+
 def _spiral(state: np.ndarray, growth: float) -> np.ndarray:
     z = state[:, 0] + 1j * state[:, 1]
     change = z * (growth + 0.8j - np.abs(z) ** 2)
@@ -63,8 +68,7 @@ SYSTEMS = {
         lambda x: x < 0,
     ),
     "harvesting": _System(
-        "fold", _flow(lambda x, h: abs(x) * (1 - x) - h * x**2 / (x**2 + 0.01), 1, 25), {"biomass": 0.82}, (0.15, 0.2604),
-        0.01, 700, 1.2, lambda x: x < 0.25,
+        "fold", _flow(_harvested, 1, 25), {"biomass": 0.82}, (0.15, 0.2604), 0.01, 700, 1.2, lambda x: x < 0.25
     ),
     "hopf": _System("hopf", _flow(_spiral, 1, 50), {"x": 0, "y": 0}, (-1, 0), 0.02, 400, 0.9),
     "ricker": _System(
@@ -124,7 +128,7 @@ def simulate_runs(
     }
     simulated = []
     for path in paths:
-        tipped = np.flatnonzero(model.tipped(path[:, 0])) if model.tipped else []
+        tipped = np.flatnonzero(model.tipped(path[:, 0])) if model.tipped else np.empty(0)
         series = pd.DataFrame(path, columns=list(model.start)).rename_axis("time")
         simulated.append(SimulatedSeries(series, truth | {"jump_time": int(tipped[0]) if len(tipped) else None}))
     return simulated

@@ -8,6 +8,7 @@ _POLYNOMIALS = 4
 _SPIKE = 4.0  # in local standard deviations of a step from one point to the next
 _LINE = 7.0  # a spectral line exceeds its surroundings by log(points) + this; the excess is exponential by chance
 _FEWEST_CYCLES = 4
+_POINTS_PER_CYCLE, _MOST_CYCLES = 20, 8
 _OVERSAMPLING = 8
 
 
@@ -54,15 +55,15 @@ def find_cycles(values: np.ndarray, known: tuple[float, ...] = ()) -> tuple[floa
     """
     n_points, periods = len(values), known
     drift = drift_columns(n_points, _POLYNOMIALS + 2)
-    while len(periods) < min(np.isfinite(values).sum() // 24, 8):
+    while len(periods) < min(np.isfinite(np.diff(values)).sum() // _POINTS_PER_CYCLE, _MOST_CYCLES):
         columns = np.hstack([drift, cycle_columns(n_points, periods)])
         left = np.nan_to_num(values - columns @ least_squares(columns, values))
-        if left @ left < 1e-20 * n_points:
+        if left @ left <= 1e-18 * n_points * np.nanvar(values):
             break
         whitened = left[1:] - max(left[1:] @ left[:-1] / (left @ left), 0) * left[:-1]
         length = next_fast_len(n_points)
         power = np.abs(rfft(whitened, _OVERSAMPLING * length)) ** 2
-        around = median_filter(power[::_OVERSAMPLING], 41, mode="mirror") / np.log(2)
+        around = median_filter(power[::_OVERSAMPLING], 41, mode="mirror") / np.log(2) + 1e-16 * power.max()
         excess = power / np.pad(np.repeat(around, _OVERSAMPLING), (0, _OVERSAMPLING), "edge")[: len(power)]
         excess[: _FEWEST_CYCLES * _OVERSAMPLING] = 0
         excess[int(0.9 * len(excess)) :] = 0  # alternation from point to point is period doubling

@@ -2,7 +2,7 @@
 
 import numpy as np
 from numba import njit
-from scipy.fft import dct, idct, rfft
+from scipy.fft import irfft, next_fast_len, rfft
 
 METHODS = ("gaussian", "lowess", "linear", "difference", "none")
 _EXACT_LOWESS = 1000  # longer series are fitted at evenly spaced anchors, which keeps the time linear
@@ -24,21 +24,29 @@ def detrended(values: np.ndarray, method: str, bandwidth: float) -> np.ndarray:
 
 def _gaussian_trend(values: np.ndarray, bandwidth: float) -> np.ndarray:
     """A kernel with its quartiles at a quarter of the bandwidth either side, and the ends reflected."""
-    n_points, sigma = values.shape[-1], bandwidth * 0.25 / 0.675
-    offsets = np.arange(-int(4 * sigma + 0.5), int(4 * sigma + 0.5) + 1)
-    kernel = np.exp(-0.5 * (offsets / sigma) ** 2)
-    gain = rfft(np.bincount(offsets % (2 * n_points), kernel / kernel.sum(), 2 * n_points)).real[:n_points]
+    sigma = bandwidth * 0.25 / 0.675
+    reach, n_points = int(4 * sigma + 0.5), values.shape[-1]
+    kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
+    length = next_fast_len(n_points + 2 * reach, real=True)
+    gain = rfft(kernel / kernel.sum(), length)
+
+    def smooth(series: np.ndarray) -> np.ndarray:
+        waves = rfft(np.pad(series, [(0, 0)] * (series.ndim - 1) + [(reach, reach)], "symmetric"), length)
+        waves *= gain
+        return irfft(waves, length, overwrite_x=True)[..., 2 * reach : 2 * reach + n_points]
+
     seen = np.isfinite(values)
     if seen.all():
-        return idct(dct(values) * gain, overwrite_x=True)
-    return idct(dct(np.where(seen, values, 0)) * gain) / np.where(seen, idct(dct(seen.astype(float)) * gain), 1)
+        return smooth(values)
+    gaps = seen[:1] if (seen == seen[:1]).all() else seen
+    return smooth(np.where(seen, values, 0)) / np.where(gaps, smooth(gaps.astype(float)), 1)
 
 
 def _linear_trend(values: np.ndarray) -> np.ndarray:
-    time = np.where(np.isfinite(values), np.arange(values.shape[-1]), np.nan)
-    time -= np.nanmean(time, axis=-1, keepdims=True)
-    slope = np.nansum(time * values, axis=-1, keepdims=True) / np.nansum(time**2, axis=-1, keepdims=True)
-    return np.nanmean(values, axis=-1, keepdims=True) + slope * time
+    seen = np.isfinite(values)
+    line = np.column_stack([np.ones(values.shape[-1]), np.linspace(-1, 1, values.shape[-1])])
+    products = np.tensordot(seen, line[:, :, None] * line[:, None, :], axes=1)
+    return (np.linalg.pinv(products) @ (np.where(seen, values, 0) @ line)[..., None])[..., 0] @ line.T
 
 
 def _lowess_trend(series: np.ndarray, bandwidth: float) -> np.ndarray:
@@ -54,7 +62,8 @@ def _lowess_trend(series: np.ndarray, bandwidth: float) -> np.ndarray:
     for _ in range(_ROBUST_PASSES + 1):
         trend = np.interp(np.arange(len(series)), anchors, _local_lines(time, observed, trust, anchors, neighbours))
         misses = np.abs(observed - trend[np.isfinite(series)])
-        trust = (1 - np.minimum(misses / (6 * np.median(misses) + 1e-300), 1) ** 2) ** 2 + 1e-14
+        limit = 6 * np.median(misses) + 1e-300
+        trust = (1 - (np.minimum(misses, limit) / limit) ** 2) ** 2 + 1e-14
     return trend
 
 

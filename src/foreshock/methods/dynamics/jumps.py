@@ -19,7 +19,6 @@ class Jump(NamedTuple):
     onset: int  # the first point that is no longer at the old level
     middle: int  # the first point nearer to the new level than to the old
     end: int  # the first point that has settled
-    size: float
 
 
 def find_jump(values: np.ndarray) -> Jump | None:
@@ -31,7 +30,7 @@ def find_jump(values: np.ndarray) -> Jump | None:
     if not found:
         return None
     jump = max(found)[1]
-    return Jump(*(int(points[min(place, len(points) - 1)]) for place in jump[:3]), jump.size)
+    return Jump(*points[np.minimum(jump, len(points) - 1)].tolist())
 
 
 def _clearest(series: np.ndarray, span: int) -> tuple[float, Jump] | None:
@@ -80,7 +79,8 @@ def _confirmed(
     middle = start + int(np.argmin(np.cumsum(np.r_[0, np.sign(progress[start : stop + 1] - 0.5)])))
     # Going back to the old level keeps the start of the jump from passing for slow recovery.
     onset = int(np.flatnonzero(progress[:middle] <= 0).max(initial=0)) + 1
-    return Jump(onset, middle, stop, float(change))
+    end = middle + int(np.argmax(np.r_[progress[middle:stop] >= 1, True]))
+    return Jump(onset, middle, end)
 
 
 def _scatter(values: np.ndarray) -> float:

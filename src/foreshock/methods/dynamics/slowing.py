@@ -3,22 +3,22 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import log_ndtr, ndtr, ndtri
+from scipy.special import log_ndtr, ndtri
 
 from foreshock.methods.dynamics.baseline import least_squares
-from foreshock.methods.dynamics.spread import noise_fades
-from foreshock.methods.dynamics.steady import MIN_PAIRS, SteadyModel, roots_of, usable_rows
+from foreshock.methods.dynamics.measurement import error_suspected, long_run_sum, p_value_past_error
+from foreshock.methods.dynamics.steady import SteadyModel, roots_of
 
 # The root may move as any of these powers of time. The later the shape, the more its statistic is handicapped.
 _SHAPES = (1.6, 6.0, 24.0)
 _HANDICAPS = {"fold": (0, 0.6, np.inf), "flip": (0, 0.2, 0.2), "hopf": (0, 0.4, 0.8)}
-SURROGATES = 999
 _ENOUGH = 50  # surrogates that beat the data; with so many, more would not change the answer
 _TAIL = 10
 _TAIL_SPREAD = 1.1  # a little wider than the statistic's own, to err on the safe side
+_NOISELESS = 1e-7
 _NEIGHBOURS = 10
 _USUAL_DISPERSION, _PLAIN_DISPERSION = 0.9, 1.3  # of steady autoregressions: typical, and seldom exceeded
-_FEWEST = 199
+_FEWEST, _MOST = 199, 999  # surrogates; a long series needs fewer, as its statistic is close to normal
 _VALUES_IN_ALL = 10_000_000
 _VALUES_AT_ONCE = 400_000
 
@@ -38,7 +38,7 @@ class Route:
 class Slowing:
     p_value: float
     route: Route
-    fading_noise: bool  # then the p-value also had to pass a test that is immune to error of measurement
+    stricter: bool  # error of measurement was suspected, so a test that is immune to it had to be passed too
 
 
 def routes(model: SteadyModel) -> list[Route]:
@@ -78,7 +78,7 @@ def evidence(model: SteadyModel, series: np.ndarray, ways: list[Route]) -> np.nd
     directions = np.array([way.direction for way in ways])
     flipped = lags.swapaxes(1, 2)
     plain = lags @ flipped
-    inverse = np.linalg.inv(plain[:, 1:, 1:] + 1e-9 * np.eye(width - 1))
+    inverse = np.linalg.inv(plain[:, 1:, 1:] + (1e-12 * plain[:, :1, :1] + 1e-9) * np.eye(width - 1))
     coefficients = inverse @ plain[:, 1:, :1]
     error = plain[:, 0, :1] - (coefficients * plain[:, 1:, :1]).sum(axis=1)
     modulus, rival = np.array([(way.modulus, way.rival) for way in ways]).T
@@ -96,11 +96,16 @@ def evidence(model: SteadyModel, series: np.ndarray, ways: list[Route]) -> np.nd
     return best
 
 
-def assess_slowing(model: SteadyModel, rng: np.random.Generator, most: int = SURROGATES) -> Slowing:
-    """Compare the evidence with that of steady surrogates, made by flipping the signs of the innovations."""
+def assess_slowing(model: SteadyModel, rng: np.random.Generator, *, blurred: bool = False) -> Slowing:
+    """Compare the evidence with that of steady surrogates, made by flipping the signs of the innovations.
+
+    `blurred` says that the series is known to hold error of measurement whose share falls.
+    """
     ways = routes(model)
+    if model.innovations.std() < _NOISELESS * np.nanstd(model.values):  # nothing disturbs it, so nothing recovers
+        return Slowing(1.0, ways[0], stricter=False)
     found = evidence(model, model.values[None], ways)[0]
-    most = min(most, max(_FEWEST, _VALUES_IN_ALL // len(model.values)))
+    most = np.clip(_VALUES_IN_ALL // len(model.values), _FEWEST, _MOST)
     route, shocks = ways[int(np.argmax(found))], model.shocks
     observed = found.max() / np.sqrt(_overdispersion(model, route))
     null = np.empty(0)
@@ -109,9 +114,9 @@ def assess_slowing(model: SteadyModel, rng: np.random.Generator, most: int = SUR
         signs = 2 * rng.integers(2, size=(count, len(shocks)), dtype=np.int8) - 1
         null = np.append(null, evidence(model, model.simulate(signs * shocks), ways).max(axis=1))
     p_value = _tail_probability(observed, null)
-    if noise_fades(model):
-        return Slowing(max(p_value, _p_value_past_noise(model, route)), route, fading_noise=True)
-    return Slowing(p_value, route, fading_noise=False)
+    if blurred or error_suspected(model, fold=route.kind == "fold"):
+        return Slowing(max(p_value, p_value_past_error(model, oscillating=route.kind == "hopf")), route, stricter=True)
+    return Slowing(p_value, route, stricter=False)
 
 
 def _shapes(model: SteadyModel) -> np.ndarray:
@@ -128,29 +133,8 @@ def _overdispersion(model: SteadyModel, route: Route) -> float:
     mode = route.direction @ model.lags[1:]
     changing = np.vstack([model.lags[1:], mode * _shapes(model)]).T
     errors = model.lags[0] - changing @ least_squares(changing, model.lags[0])
-    ratio = _long_run_sum(mode * errors) / (mode @ mode * errors.var() + 1e-300) / _USUAL_DISPERSION
+    ratio = long_run_sum(mode * errors, _NEIGHBOURS) / (mode @ mode * errors.var() + 1e-300) / _USUAL_DISPERSION
     return ratio if ratio > _PLAIN_DISPERSION else 1
-
-
-def _p_value_past_noise(model: SteadyModel, route: Route) -> float:
-    """A weaker test that error of measurement cannot fool: it predicts each point from values further back."""
-    order = 2 if route.kind == "hopf" else 1
-    rows = usable_rows(model.values, 2 * order)
-    if len(rows) < MIN_PAIRS:
-        return 1.0
-    lags = (model.values - model.baseline)[rows - np.arange(2 * order + 1)[:, None]] / model.noise[rows]
-    recent, distant = lags[1 : order + 1], lags[order + 1 :]
-    foreseen = np.linalg.lstsq(distant.T, recent.T, rcond=1e-9)[0].T @ distant
-    coefficients = least_squares(foreseen.T, lags[0])
-    mode = (np.arange(1, order + 1) * coefficients) @ foreseen
-    shape = (rows / rows[-1]) ** _SHAPES[0]
-    scores = (shape - shape @ mode**2 / (mode @ mode + 1e-300)) * mode * (lags[0] - coefficients @ recent)
-    return float(ndtr(-scores.sum() / np.sqrt(_long_run_sum(scores - scores.mean()) + 1e-300)))
-
-
-def _long_run_sum(terms: np.ndarray) -> float:
-    """The variance of the sum of terms that are correlated with their neighbours, by Bartlett's window."""
-    return float(np.square(np.convolve(terms, np.ones(_NEIGHBOURS))).sum() / _NEIGHBOURS)
 
 
 def _tail_probability(observed: float, null: np.ndarray) -> float:

@@ -29,6 +29,7 @@ _MOST_SHIFTS = 3
 _NOISE_WIDTHS = (1, 2.2, 5)  # times the root of the number of points
 _HUBER = 3.0
 _COLUMNS_PER_CYCLE = 4
+_ROUNDING = 1e-9
 _BURN_IN = 100
 _SLOWEST = 0.999
 
@@ -62,7 +63,17 @@ class SteadyModel:
 
     @cached_property
     def _amounts(self) -> np.ndarray:
-        return least_squares(self.columns, self.values)
+        """Of each column. A shift is measured on the innovations, where slow wandering cannot pass for it."""
+        is_shift = np.zeros(self.columns.shape[1], bool)
+        is_shift[_COLUMNS_PER_CYCLE * len(self.periods) :][: len(self.shifts)] = True
+        amounts = np.zeros(len(is_shift))
+        if self.shifts:
+            order, whitening = len(self.coefficients), np.r_[1, -self.coefficients]
+            rows = usable_rows(self.values, order)
+            columns, values = (whitening @ _lags(part, rows, order) for part in (self.columns.T, self.values))
+            amounts = least_squares(columns.T, values) * is_shift
+        amounts[~is_shift] = least_squares(self.columns[:, ~is_shift], self.values - self.columns @ amounts)
+        return amounts
 
     @cached_property
     def lags(self) -> np.ndarray:
@@ -99,7 +110,8 @@ def roots_of(coefficients: np.ndarray) -> np.ndarray:
 
 def usable_rows(values: np.ndarray, order: int, shifts: tuple[int, ...] = ()) -> np.ndarray:
     """The observed points whose `order` predecessors are observed too, with no level shift among them."""
-    whole = np.lib.stride_tricks.sliding_window_view(np.isfinite(values), order + 1).all(axis=1)
+    seen = np.r_[0, np.cumsum(np.isfinite(values))]
+    whole = seen[order + 1 :] - seen[: -order - 1] > order
     for shift in shifts:
         whole[max(shift - order, 0) : shift] = False
     return np.flatnonzero(whole) + order
@@ -117,8 +129,9 @@ def fit_steady(values: np.ndarray, periods: tuple[float, ...] | None = ()) -> St
     cycles = cycle_columns(len(values), periods)
 
     rows = usable_rows(values, 1)
+    least = _ROUNDING * float(np.nanstd(values)) + 1e-150
     rough = np.hstack([cycles, drift[:, : max(3, drift.shape[1] // 2)]])
-    noise = _noise_level(_regress(values, rows, 1, rough, np.ones(len(rows)))[2])
+    noise = _noise_level(_regress(values, rows, 1, rough, np.ones(len(rows)))[2], least)
     noise = np.interp(np.arange(len(values)), rows, noise)
     shifts: tuple[int, ...] = ()
     while True:
@@ -131,7 +144,7 @@ def fit_steady(values: np.ndarray, periods: tuple[float, ...] | None = ()) -> St
     columns = np.hstack([fixed, drift[:, : n_curves + _SPARE_CURVES]])
     rows = usable_rows(values, order, shifts)
     innovations = _regress(values, rows, order, columns, 1 / noise[rows])[2]
-    level = _noise_level(innovations)
+    level = _noise_level(innovations, least)
     root_weights = np.sqrt(_HUBER / np.maximum(np.abs(innovations) / level, _HUBER)) / level
     basis, coefficients, innovations = _regress(values, rows, order, columns, root_weights)
     noise = np.interp(np.arange(len(values)), rows, level)
@@ -157,10 +170,10 @@ def _regress(
     return basis, coefficients, (lags[0] - coefficients @ lags[1:]) / root_weights
 
 
-def _noise_level(innovations: np.ndarray) -> np.ndarray:
+def _noise_level(innovations: np.ndarray, least: float) -> np.ndarray:
     """The local standard deviation, over the width that best predicts each shock's size from its neighbours'."""
     sizes = np.abs(innovations)
-    floor = 0.05 * sizes.mean() + 1e-12
+    floor = 0.05 * sizes.mean() + least
     fits = []
     for width in {int(factor * np.sqrt(len(sizes))) | 1 for factor in _NOISE_WIDTHS}:
         level = uniform_filter1d(uniform_filter1d(sizes, width), width)
@@ -181,8 +194,8 @@ def _choose(
     left = lags - parts.T @ basis.T
     # products[k]: the lags' cross-products once the fixed columns and k + 1 drift curves are taken out.
     outer = parts[:, :, None] * parts[:, None, :]
-    products = (left @ left.T + np.cumsum(outer[::-1], axis=0)[::-1] - outer)[n_fixed:]
-    products += (1e-10 * np.trace(products, axis1=1, axis2=2)[:, None, None] + 1e-30) * np.eye(longest + 1)
+    products = np.cumsum([left @ left.T, *outer[:n_fixed:-1]], axis=0)[::-1]
+    products += (1e-11 * np.trace(products, axis1=1, axis2=2)[:, None, None] + 1e-6) * np.eye(longest + 1)
     present_last = np.roll(np.arange(longest + 1), -1)
     factor = np.linalg.cholesky(products[:, present_last][:, :, present_last])[:, -1]
     orders = _ORDERS[: (longest + 1) // 2]
@@ -222,7 +235,7 @@ def _shift_gains(
         spread = np.zeros((n_points + len(profile), per_row.shape[1]))
         spread[rows] = per_row
         spread = np.cumsum(spread[::-1], axis=0)[::-1]
-        return sum(change * spread[lag : lag + n_points] for lag, change in enumerate(np.diff(profile, prepend=0)))
+        return np.lib.stride_tricks.sliding_window_view(spread[:-1], len(profile), axis=0) @ np.diff(profile, prepend=0)
 
     weights = root_weights[:, None]
     on_basis = meet(basis * weights, response)
