@@ -15,7 +15,6 @@ import pandas as pd
 from foreshock import scan_stages
 from foreshock.io import matching_rows, read_expression
 from foreshock.simulate.studies import SEVEN_NODE_GRID, seven_node_study, staged_study
-from foreshock.stages.design import read_design
 from foreshock.stages.effects import members_of
 from foreshock.stages.options import Options
 from foreshock.stages.study import expanded, prepare
@@ -37,7 +36,7 @@ def verdict(expression, samples, seed, **settings):
     settings = defaults | {"stage": "stage", "seed": seed} | settings
     options = Options(**{field.name: settings[field.name] for field in fields(Options)})
     data = read_expression(expression, samples)
-    study = prepare(data, read_design(data.sheet, options, []), pd.Index([]), [])
+    study = prepare(data, options, pd.Index([]), [])
     study = expanded(study, options.moments, []) if options.moments else study
     judged = judge(study, options, jobs=1)
     best = judged.findings[0]

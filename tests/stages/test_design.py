@@ -29,10 +29,13 @@ def test_small_stages_gaps_constants_and_copies_are_named(study, scan):
         assert noted(result, *words)
 
 
-def test_a_mostly_empty_sample_is_no_tipping_point(study, scan):
+@pytest.mark.parametrize("nothing", [0, np.nan])
+def test_a_nearly_empty_sample_is_left_out(study, scan, nothing):
     expression, samples, _ = study(rise=1)
-    expression.iloc[2:, 5] = np.nan
-    assert scan(expression, samples).tipping_stage is None
+    expression.iloc[2:, 5] = nothing
+    result = scan(expression, samples)
+    assert "sample6" not in result.samples.index
+    assert noted(result, "left out", "sample6")
 
 
 def test_a_huge_code_for_missing_values_is_refused(study, scan):

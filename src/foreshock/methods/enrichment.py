@@ -1,6 +1,7 @@
 """Over-representation of gene sets, and false discovery rates."""
 
 from collections.abc import Collection, Mapping
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ def fdr(p_values: ArrayLike) -> np.ndarray:
     return adjusted
 
 
+@lru_cache(maxsize=2**16)
 def overlap_p_value(overlap: int, set_size: int, selected: int, universe: int) -> float:
     """The hypergeometric chance that `selected` genes of `universe` include at least `overlap` of a set."""
     if overlap <= max(0, set_size + selected - universe):

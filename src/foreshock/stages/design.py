@@ -87,16 +87,19 @@ class Design:
         return np.hstack(parts, dtype=np.float32)
 
 
-def read_design(sheet: pd.DataFrame, options: Options, notes: list[str]) -> Design:
+def read_design(sheet: pd.DataFrame, options: Options, without: pd.Index, notes: list[str]) -> Design:
     """Choose the samples to use, and say why others are left out."""
     column = find_column(sheet, options.stage)
+    if column in [find_column(sheet, name) for name in (options.subject, options.batch, *options.covariates) if name]:
+        raise InputError(f"Column '{column}' holds the stages, so it cannot also be the subject, batch or a covariate.")
     control = matching_rows(sheet, options.control) if options.control else np.zeros(len(sheet), bool)
     case = matching_rows(sheet, options.where or ()) & ~control
     if not case.any():
         raise InputError("No sample is left to study: none meets --where without being a control. Check the two.")
     if (staged := sheet[column].notna().to_numpy() | ~case).sum() < len(sheet):
         notes.append(f"Samples with no '{column}' were left out: {listing(sheet.index[~staged])}.")
-    sheet, control = sheet[(case | control) & staged], control[(case | control) & staged]
+    used = (case | control) & staged & ~sheet.index.isin(without)
+    sheet, control = sheet[used], control[used]
 
     samples = pd.DataFrame({"control": control, "rank": 0.0}, index=sheet.index)
     labels = _place(samples, sheet, column, options, notes)

@@ -62,5 +62,7 @@ def follow_individuals(study: Study, people: pd.Series, alpha: float) -> tuple[p
         control=("control", "all"), visits=("score", "size"), highest_score=("score", "max"), alarms=("alarm", "sum")
     )
     first = visits[visits["alarm"]].drop_duplicates("subject").set_index("subject")["stage"].to_dict()
-    subjects["first_alarm"] = pd.Series(list(map(first.get, subjects.index)), subjects.index, object).convert_dtypes()
+    subjects["first_alarm"] = pd.Series(list(map(first.get, subjects.index)), subjects.index).convert_dtypes(
+        convert_string=False
+    )
     return visits, subjects, threshold

@@ -12,7 +12,6 @@ from foreshock.io.labels import Condition
 from foreshock.methods.enrichment import enrich
 from foreshock.parallel import Jobs, thread_count
 from foreshock.provenance import Provenance
-from foreshock.stages.design import read_design
 from foreshock.stages.effects import effect_sizes, members_of, rise_in_spread, scored_rows
 from foreshock.stages.individuals import follow_individuals, reference_people
 from foreshock.stages.meaning import gene_clusters, network_by_stage
@@ -94,10 +93,10 @@ def scan_stages(
     )
     notes: list[str] = []
     data = read_expression(expression, samples, platform=platform, layer=layer, notes=notes)
-    design, people = read_design(data.sheet, options, notes), reference_people(data.sheet, options)
+    people = reference_people(data.sheet, options)
     pairs = None if network is None else read_network(network, data, min_score=min_score, notes=notes)
     sets = None if gene_sets is None else read_gene_sets(gene_sets, data, notes=notes)
-    measured = prepare(data, design, people.index, notes)
+    measured = prepare(data, options, people.index, notes)
     study = expanded(measured, moments, notes) if moments else measured
     links = None if pairs is None else _as_rows(pairs, study.genes)
     visits, individuals, threshold = follow_individuals(measured, people, alpha) if len(people) else (None,) * 3
@@ -120,7 +119,7 @@ def scan_stages(
         "platform": platform,
     }
     return StagesResult(
-        tipping_stage=design.labels[best.stage] if found else None,
+        tipping_stage=study.design.labels[best.stage] if found else None,
         p_value=float(best.p_value),
         detectable_rise=verdict.detectable_rise,
         alarm_threshold=threshold,

@@ -14,10 +14,12 @@ from foreshock.methods.modules import tamed
 from foreshock.methods.moments import moment_names, moment_terms, most_variables
 from foreshock.methods.residuals import TINY, Residuals, basis_of, exchangeable, normalise, project_out, residuals
 from foreshock.methods.scale import detect_scale, library_sizes, to_log2
-from foreshock.stages.design import Design
+from foreshock.stages.design import Design, read_design
+from foreshock.stages.options import Options
 
 MOST_VALUES = 25_000_000  # held densely
-MOST_MISSING = 0.3
+MOST_MISSING = 0.5
+NEARLY_EMPTY = 0.1  # of the values that a typical sample has
 RARE = 0.05  # a gene must leave its lowest value in this share of the samples
 WHOLE_TRANSCRIPTOME = 500  # from this many genes on, what moves them all alike is technical
 FEWEST_FREEDOM = 4
@@ -34,6 +36,7 @@ class Study:
     values: np.ndarray
     """Log2 expression, genes x the design's samples, with NaN where missing."""
     terms: np.ndarray
+    """Samples x the effects that were removed."""
     residuals: Residuals
     reference: pd.DataFrame
     """Log2 expression of the reference samples, if any."""
@@ -63,15 +66,13 @@ def thinned(columns: np.ndarray) -> np.ndarray:
     return columns[np.linspace(0, len(columns) - 1, min(len(columns), DESCRIBED_SAMPLES)).astype(int)]
 
 
-def prepare(expression: Expression, design: Design, reference: pd.Index, notes: list[str]) -> Study:
-    """Put the values on a log scale, drop the genes that cannot be used, and remove the design's effects."""
-    merged = [name for names in design.averaged.values() for name in names]
-    wanted = expression.samples.isin([*design.samples.index, *merged, *reference])
-    expression = expression if wanted.all() else expression.select(wanted)
+def prepare(expression: Expression, options: Options, reference: pd.Index, notes: list[str]) -> Study:
+    """Choose samples and genes, put the values on a log scale, and remove the design's effects."""
+    design, expression = _chosen(expression, options, reference, notes)
     logs, technical = _on_log_scale(expression.values, notes)
     kept = _informative(logs, expression.genes, notes)
     values = logs[kept].toarray() if hasattr(logs, "toarray") else logs[kept]
-    genes = expression.genes[kept]
+    genes = expression.genes[kept].rename("gene")
     if (absurd := (np.abs(values) > LARGEST_VALUE).any(axis=1)).any():
         raise InputError(
             f"{listing(genes[absurd])}: a value is past {LARGEST_VALUE:g}. If it means missing, leave it empty."
@@ -120,6 +121,28 @@ def expanded(study: Study, order: int, notes: list[str]) -> Study:
         unevenness=np.vstack([old.unevenness, np.tile(old.unevenness.mean(axis=0), (len(names), 1))]),
     )
     return replace(study, genes=study.genes.append(names), values=np.vstack([study.values, products]), residuals=grown)
+
+
+def _chosen(
+    expression: Expression, options: Options, reference: pd.Index, notes: list[str]
+) -> tuple[Design, Expression]:
+    """The design and its samples. Only those are read, so an empty one is found late and the design drawn up again."""
+
+    def attempt(without: pd.Index) -> tuple[Design, Expression, list[str]]:
+        said: list[str] = []
+        design = read_design(expression.sheet, options, without, said)
+        merged = [name for names in design.averaged.values() for name in names]
+        wanted = expression.samples.isin([*design.samples.index, *merged, *reference])
+        return design, expression if wanted.all() else expression.select(wanted), said
+
+    design, part, said = attempt(expression.samples[:0])
+    values = part.values
+    filled = np.ravel((values != 0 if hasattr(values, "toarray") else np.abs(values) > 0).sum(axis=0))
+    if len(empty := part.samples[filled < NEARLY_EMPTY * np.median(filled)]):
+        notes.append(f"Samples with next to no values but zeros and gaps were left out: {listing(empty)}.")
+        design, part, said = attempt(empty)
+    notes += said
+    return design, part
 
 
 def _on_log_scale(values: Any, notes: list[str]) -> tuple[Any, list[np.ndarray]]:
@@ -194,6 +217,6 @@ def _usable(values: np.ndarray, design: Design, genes: pd.Index, notes: list[str
 def _require_genes(count: int) -> None:
     if count < 3:
         raise InputError(
-            f"Only {count} genes vary and have enough values, and a module needs 3. "
-            "For one or two variables over time, use foreshock series."
+            f"A module needs 3 genes that vary and are at most {MOST_MISSING:.0%} missing; the data have {count}. "
+            "Check the matrix with foreshock inspect. For one or two variables over time, use foreshock series."
         )
