@@ -165,7 +165,8 @@ def _moments(logs: np.ndarray, single_cells: bool) -> tuple[np.ndarray, np.ndarr
 def _trend(spread: np.ndarray, levels: np.ndarray, expressed: np.ndarray) -> np.ndarray:
     """The typical spread of expressed genes at each gene's level."""
     tenths = np.array_split(np.flatnonzero(expressed)[np.argsort(levels[expressed], kind="stable")], 10)
-    return np.interp(levels, *([np.median(values[tenth]) for tenth in tenths] for values in (levels, spread)))
+    middles, typical = ([np.median(values[tenth]) for tenth in tenths] for values in (levels, spread))
+    return np.interp(levels, middles, typical)
 
 
 def _sensitivity(logs: np.ndarray, detected: np.ndarray) -> np.ndarray:

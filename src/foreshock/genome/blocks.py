@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foreshock.genome.calls import likeliest_states, posteriors, weigh_by_region
+from foreshock.genome.calls import is_published, likeliest_states, posteriors, weigh_by_region
 from foreshock.genome.dosage import DosageModel, Regions
+from foreshock.genome.layout import Layout
 from foreshock.genome.profiles import BLOCK, Profiles
 from foreshock.genome.segments import call_arms, find_segments
 from foreshock.genome.store import MATRICES, StoredFrame, create_store, write_block
@@ -73,18 +74,25 @@ class Findings:
 class Caller:
     dosage: DosageReader
     model: AutoregressiveHMM
-    published: bool
     groups: np.ndarray
     """Each sample's group by number, or -1 for one that is in none."""
     store: Path | None = None
 
+    @cached_property
+    def _chains(self) -> list[tuple[np.ndarray, Layout]]:
+        """Expressed genes are each other's neighbours, as in training; silent ones must not come between them."""
+        layout, expressed = self.dosage.profiles.layout, self.dosage.profiles.baseline.expressed
+        return [(np.flatnonzero(kept), layout.select(kept)) for kept in (expressed, ~expressed) if kept.any()]
+
     def matrices(self, ratios: np.ndarray) -> tuple[dict[str, np.ndarray], Regions]:
         reader, profiles = self.dosage, self.dosage.profiles
         regions = reader.model.estimate(reader.of_used_genes(ratios))
-        if self.published:
+        if is_published(self.model):
             posterior = posteriors(self.model, ratios, profiles.layout)
         else:
-            posterior = posteriors(self.model, ratios / profiles.baseline.damping, profiles.layout)
+            posterior, damped = np.empty((3, *ratios.shape), np.float32), ratios / profiles.baseline.damping
+            for rows, layout in self._chains:
+                posterior[:, rows] = posteriors(self.model, damped[rows], layout)
             weigh_by_region(posterior, reader.on_all_genes(regions.broad[reader.model.bin_of]))
         dosage = reader.on_all_genes(reader.model.dosage(regions))
         found = (ratios, likeliest_states(posterior), posterior[0], posterior[2], dosage)

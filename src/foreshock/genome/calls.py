@@ -1,6 +1,7 @@
 """Gene calls: the settings of the autoregressive higher-order HMM, its training and its posteriors."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -11,10 +12,12 @@ from foreshock.parallel import Jobs
 
 TRAINING_VALUES = 400_000  # more than this changes the default model too little to be worth the time
 CHANGE = 3.2  # how many spreads from zero a changed gene is expected to lie
+REACH = 1.75  # times that; values are clipped there
 # The paper's prior weights, for its 229,030 values. The default keeps them in this proportion to the data.
 PUBLISHED_WEIGHTS, PUBLISHED_VALUES = np.array([15_000, 1_000, 15_000]), 229_030
 REGIONAL_LOG_ODDS = 4.0  # of over-expression, for each doubling of a region
 SCALE_TOLERANCE = 2.0
+SMALL_COHORT = 15
 
 
 @dataclass(frozen=True)
@@ -66,14 +69,49 @@ def spread_of(values: np.ndarray) -> float:
     return max(float(np.nanquantile(np.abs(some), 0.75)) / 1.1503, 1e-3)
 
 
+def without_middle(values: np.ndarray) -> np.ndarray:
+    """In a small cohort, hide each gene's two values nearest its median. They made it, and understate the noise."""
+    if values.shape[1] > SMALL_COHORT:
+        return values
+    return np.where(np.abs(values).argsort(axis=1).argsort(axis=1) < 2, np.nan, values)
+
+
 def train(
     settings: Settings, values: np.ndarray, layout: Layout, *, mobility: np.ndarray | None = None, jobs: Jobs = None
 ) -> AutoregressiveHMM:
     """Fit the model to `values` (genes x samples). `mobility`, for each gene, makes it the distance-scaled HMM."""
     if not settings.published:
         values = values[:, :: -(-values.size // TRAINING_VALUES)]
-    weights = None if mobility is None else np.tile(mobility, values.shape[1])
-    return settings.model(values, jobs).fit(*layout.sequences(values), mobility=weights)
+    model = settings.model(values, jobs)
+    return _meant_for(model.fit(**arguments(model, values, layout, mobility)), values)
+
+
+def arguments(
+    model: AutoregressiveHMM, values: np.ndarray, layout: Layout, mobility: np.ndarray | None = None
+) -> dict[str, Any]:
+    """Genes x samples as the model's methods take them: each chromosome of each sample, end to end.
+
+    Unless the model is the published one, values are clipped. An extreme one would otherwise go to whichever
+    changed state is wider, whatever its sign.
+    """
+    if not is_published(model):
+        values = values.clip(*(REACH * model.emission.prior_means[[0, 2]]).astype(values.dtype))
+    samples = values.shape[1]
+    return {
+        "X": values.T.astype(float, order="C").ravel(),
+        "lengths": np.tile(np.diff(layout.chromosomes), samples),
+        "mobility": None if mobility is None else np.tile(mobility, samples),
+    }
+
+
+def is_published(model: AutoregressiveHMM) -> bool:
+    return model.missing == "drop"
+
+
+def _meant_for(model: AutoregressiveHMM, values: np.ndarray) -> AutoregressiveHMM:
+    """Record the size of the values that the model suits, for `check_fits`."""
+    model.emission = replace(model.emission, spread=float(np.nanstd(values)))
+    return model
 
 
 def train_on_average(settings: Settings, values: np.ndarray, layout: Layout, jobs: Jobs = None) -> AutoregressiveHMM:
@@ -83,18 +121,24 @@ def train_on_average(settings: Settings, values: np.ndarray, layout: Layout, job
     if not settings.published:
         average *= spread_of(values) / spread_of(average)
     model = train(settings, average, layout, jobs=jobs)
-    model.emission = replace(model.emission, spread=float(np.nanstd(values)))  # the scale that it is meant for
-    return model
+    if model.sds_.min() < model.sds_[1] / 10:
+        raise InputError(
+            "The average profile has too few strongly changed genes to train on, as the tumours share few changes. "
+            "Train on the samples instead."
+        )
+    return _meant_for(model, values)
 
 
 def posteriors(
     model: AutoregressiveHMM, values: np.ndarray, layout: Layout, mobility: np.ndarray | None = None
 ) -> np.ndarray:
     """States x genes x samples, as float32; NaN where `values` are."""
-    weights = None if mobility is None else np.tile(mobility, values.shape[1])
-    rows = model.predict_proba(*layout.sequences(values), mobility=weights)
+    missing = np.isnan(values)
+    if missing.all():
+        return np.full((3, *values.shape), np.nan, np.float32)
+    rows = model.predict_proba(**arguments(model, values, layout, mobility))
     found = rows.reshape(values.shape[1], -1, 3).T.astype(np.float32, order="C")
-    found[:, np.isnan(values)] = np.nan
+    found[:, missing] = np.nan
     return found
 
 

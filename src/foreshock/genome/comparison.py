@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from foreshock.errors import InputError, listing
-from foreshock.genome.calls import Settings, likeliest_states, posteriors, train
+from foreshock.genome.calls import Settings, arguments, likeliest_states, posteriors, train
 from foreshock.genome.layout import Layout
 from foreshock.io import read_expression
 from foreshock.io.genes import match_genes
@@ -93,8 +93,7 @@ class _Trial:
         mobility = 1 - 0.8 * np.exp(-self.layout.gaps / (np.median(self.layout.gaps) or 1)) if scaled else None
         model = train(settings, self.values[0], self.layout, mobility=mobility)
         unseen = self.values[1]
-        weights = None if mobility is None else np.tile(mobility, unseen.shape[1])
-        likelihood = model.score(*self.layout.sequences(unseen), mobility=weights) / np.isfinite(unseen).sum()
+        likelihood = model.score(**arguments(model, unseen, self.layout, mobility)) / np.isfinite(unseen).sum()
         found = [posteriors(model, half, self.layout, mobility) for half in self.values]
         states = likeliest_states(found[1])[np.isfinite(unseen)].astype(np.int8)
         row = {"log_likelihood": likelihood, "share_called": float(np.mean(states != 0))}

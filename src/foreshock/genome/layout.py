@@ -20,6 +20,9 @@ from foreshock.genome.assemblies import (
     locate,
 )
 from foreshock.io import Expression, identifier_kind, read_positions
+from foreshock.io.genes import GENE_COLUMNS
+from foreshock.io.labels import keyword
+from foreshock.io.samples import as_names
 
 FEWEST_GENES = 50
 
@@ -56,10 +59,6 @@ class Layout:
     def select(self, kept: np.ndarray) -> "Layout":
         return Layout(self.genes[kept])
 
-    def sequences(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Genes x samples as the HMM takes them: each chromosome of each sample end to end, and their lengths."""
-        return values.T.astype(float, order="C").ravel(), np.tile(np.diff(self.chromosomes), values.shape[1])
-
 
 def _bounds(labels: pd.Series) -> np.ndarray:
     return np.r_[np.flatnonzero(~labels.duplicated()), len(labels)]
@@ -80,8 +79,7 @@ def place_genes(
         start = annotation.get("start", annotation["position"])
         places = annotation[["chromosome"]].assign(start=start, end=annotation.get("end", start).fillna(start))
     else:
-        assembly = assembly or likeliest_species(expression.genes)
-        places = _from_assembly(expression, assembly, notes)
+        places, assembly = _from_assembly(expression, assembly, notes)
     places = _in_order(places, notes)
     assembly = assembly or assembly_of(places)
     if assembly in HUMAN:
@@ -96,25 +94,42 @@ def place_genes(
     return Layout(places.assign(arm=places["chromosome"], cytoband="")), assembly
 
 
-def _from_assembly(expression: Expression, assembly: str, notes: list[str]) -> pd.DataFrame:
+def _from_assembly(expression: Expression, assembly: str | None, notes: list[str]) -> tuple[pd.DataFrame, str]:
+    """Places by the genes' identifiers, or by whichever other column of gene names finds more of them."""
     genes = expression.genes
-    places = locate(genes, assembly)
-    if (found := places["start"].count()) < 0.1 * len(genes):
+    columns = [column for name, column in expression.annotation.items() if keyword(name) in GENE_COLUMNS]
+    spellings = [genes, *(pd.Index(as_names(column)) for column in columns)]
+    found, names, species = 0, genes, "GRCh38"
+    for spelling in spellings:
+        if identifier_kind(spelling) != "row numbers":
+            likeliest = likeliest_species(spelling)
+            if (count := locate(spelling, likeliest)["start"].count()) > found:
+                found, names, species = count, spelling, likeliest
+    if found < 0.1 * len(genes):
         raise InputError(
-            f"Only {found:,} of the {len(genes):,} genes are in {assembly}. They are {identifier_kind(genes)} "
-            f"({listing(genes[:3])}); symbols, Ensembl ids and Entrez ids are known. Give --positions a GTF, BED or "
-            "gene order file, or turn probes into genes with --platform."
+            f"Only {found:,} of the {len(genes):,} genes are in {assembly or 'the bundled tables'}. They are "
+            f"{identifier_kind(genes)} ({listing(genes[:3])}); symbols, Ensembl ids and Entrez ids are known. Give "
+            "--positions a GTF, BED or gene order file, or turn probes into genes with --platform."
         )
-    notes.append(f"Positions are from the bundled {assembly} table, which has {found:,} of the {len(genes):,} genes.")
-    return places
+    assembly = assembly or species
+    if (assembly in HUMAN) != (species in HUMAN):
+        raise InputError(
+            f"The genes ({listing(names[:3])}) are spelt like those of {species}, which is of another species than "
+            f"{assembly}. Use --positions {species}, or give a position file."
+        )
+    places = locate(names, assembly).set_axis(genes)
+    notes.append(
+        f"Positions are from the bundled {assembly}, which has {places['start'].count():,} of the {len(genes):,} genes."
+    )
+    return places, assembly
 
 
 def _in_order(places: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     placed = places.notna().all(axis=1)
     if not placed.all():
-        notes.append(f"{(~placed).sum():,} genes have no position and were left out: {listing(places.index[~placed])}.")
+        notes.append(f"Genes without a position were left out ({(~placed).sum():,}): {listing(places.index[~placed])}.")
     if (mitochondrial := placed & (places["chromosome"] == "MT")).any():
-        notes.append(f"{mitochondrial.sum():,} mitochondrial genes were left out.")
+        notes.append(f"Mitochondrial genes were left out ({mitochondrial.sum():,}).")
     places = places[placed & ~mitochondrial].astype({"chromosome": object, "start": np.int64, "end": np.int64})
     if len(places) < FEWEST_GENES:
         raise InputError(f"Only {len(places)} genes have a position, and a profile needs at least {FEWEST_GENES}.")

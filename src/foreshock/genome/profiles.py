@@ -17,8 +17,8 @@ from foreshock.methods.scale import detect_scale
 BLOCK = 64  # samples
 PANEL, REFERENCES = 400, 1000  # the most samples from which anything is learnt
 # Besides all of Y: the genes that silence one X, and those that escape them most strongly.
-SEX_GENES = ("XIST", "TSIX", "JPX", "KDM6A", "KDM5C", "DDX3X", "EIF1AX", "EIF2S3", "RPS4X", "ZFX", "PUDP", "HDHD1")
-SEX_GENES += ("STS", "PNPLA4", "ENSG00000229807", "ENSMUSG00000086503", "7503")
+SEX_GENES = ["XIST", "TSIX", "JPX", "KDM6A", "KDM5C", "DDX3X", "EIF1AX", "EIF2S3", "RPS4X", "ZFX", "PUDP", "HDHD1"]
+SEX_GENES += ["STS", "PNPLA4", "ENSG00000229807", "ENSMUSG00000086503", "7503"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +83,17 @@ def read_values(expression: Expression, samples: slice | np.ndarray) -> np.ndarr
     return expression.select(samples).block(0, len(samples))
 
 
+def without_flat_samples(expression: Expression, notes: list[str]) -> Expression:
+    """Leave out the samples of a dense matrix that have one value for all genes: they measured nothing."""
+    if not isinstance(values := expression.matrix, np.ndarray):
+        return expression
+    flat = np.fmin.reduce(values) == np.fmax.reduce(values)
+    if flat.all() or not flat.any():
+        return expression
+    notes.append(f"Samples with one value for all genes were left out: {listing(expression.samples[flat])}.")
+    return expression.select(~flat)
+
+
 def some(mask: np.ndarray, most: int, seed: int) -> np.ndarray:
     """The positions of up to `most` of the true entries, in order."""
     return np.sort(np.random.default_rng(seed).permutation(np.flatnonzero(mask))[:most])
@@ -96,9 +107,9 @@ def learn_profiles(
     tumours = read_values(expression, some(~normals, PANEL, seed))
     scale = detect_scale(tumours)
     against = "normals" if normals.any() else "none" if reference is None and scale == "log-ratio" else "cohort"
-    if against == "cohort" and len(normals) == 1:
+    if against == "cohort" and len(normals) < 3:
         raise InputError(
-            "There is one sample, and nothing to compare it with. Add normal samples and name them with --reference, "
+            "A cohort needs three samples, or there is nothing to compare them with. Name normals with --reference, "
             "give log-ratios and no reference, or give --model the folder of an earlier cohort."
         )
     references = read_values(expression, some(normals, REFERENCES, seed)) if normals.any() else None
@@ -135,7 +146,8 @@ def _normals(expression: Expression, reference: Any) -> np.ndarray:
         names = pd.Index([str(name).strip() for name in reference])
         if len(unknown := names.difference(samples)):
             raise InputError(
-                f"The reference names {listing(unknown, 3)}, which the matrix lacks. {suggestion(unknown[0], samples)} "
+                f"The reference names {listing(unknown, 3)}, which the matrix lacks. "
+                f"{suggestion(unknown[0], ['cohort', *samples])} "
                 "A reference is 'cohort', a list of samples, or COLUMN=VALUE."
             )
         normals = samples.isin(names)

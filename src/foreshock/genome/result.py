@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from foreshock.genome.store import MATRICES, STORE_NAME, StoredFrame, copy_store
 from foreshock.methods.hmm import AutoregressiveHMM
 from foreshock.result import Result
 
-Matrix = pd.DataFrame | StoredFrame
+Matrix: TypeAlias = pd.DataFrame | StoredFrame
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -12,11 +12,11 @@ from foreshock.errors import InputError, listing, suggestion
 from foreshock.genome import cohort
 from foreshock.genome.blocks import Caller, DosageReader, Findings, call_all
 from foreshock.genome.calibration import learn_dosage
-from foreshock.genome.calls import Settings, check_fits, train, train_on_average
+from foreshock.genome.calls import Settings, check_fits, is_published, train, train_on_average, without_middle
 from foreshock.genome.comparison import Comparison, compare_models, read_copy_number
 from foreshock.genome.earlier import load_model, reuse_profiles
 from foreshock.genome.layout import place_genes
-from foreshock.genome.profiles import PANEL, Profiles, learn_profiles, some
+from foreshock.genome.profiles import PANEL, Profiles, learn_profiles, some, without_flat_samples
 from foreshock.genome.result import GenomeResult, noisy_outliers
 from foreshock.genome.segments import describe_segments
 from foreshock.io import find_column, read_expression, read_gene_sets
@@ -90,7 +90,9 @@ def scan_genome(
     order, ar_order = (hmm.order, hmm.ar_order) if hmm else (order, ar_order)
     settings = Settings(published, order, ar_order)
     settings.model(np.ones(1))  # refuses bad orders before any work is done
-    data = read_expression(expression, samples, platform=platform, layer=layer, notes=notes)
+    data = without_flat_samples(
+        read_expression(expression, samples, platform=platform, layer=layer, notes=notes), notes
+    )
     store = _store_for(len(data.genes) * len(data.samples), store, overflow)
     sets = None if gene_sets is None else read_gene_sets(gene_sets, data, notes=notes)
 
@@ -117,13 +119,14 @@ def scan_genome(
             raise InputError("Against the cohort, the average profile is flat. Name normal samples with --reference.")
         hmm = train_on_average(settings, values, layout.select(informative), jobs)
     else:
-        hmm = train(settings, values, layout.select(informative), jobs=jobs)
+        shown = without_middle(values) if baseline.against == "cohort" and not published else values
+        hmm = train(settings, shown, layout.select(informative), jobs=jobs)
     hmm = copy.copy(hmm)
     hmm.jobs = None  # a Dask client cannot travel with it
     if hmm.convergence and not hmm.convergence.converged:
         notes.append(f"Training had not converged after {hmm.convergence.steps:,} steps.")
 
-    caller, comparison = Caller(reader, hmm, published, groups.cat.codes.to_numpy()), None
+    caller, comparison = Caller(reader, hmm, groups.cat.codes.to_numpy()), None
     if compare or copy_number is not None:
         comparison = _compare(settings, caller, panel, values, informative, copy_number, seed, jobs, notes)
     found = call_all(caller, store, jobs)
@@ -175,7 +178,9 @@ def estimate_dosage(
 ) -> pd.DataFrame:
     """The `dosage` of `scan_genome` and nothing else, which is much quicker. Its notes are in `attrs["notes"]`."""
     notes: list[str] = []
-    data = read_expression(expression, samples, platform=platform, layer=layer, notes=notes)
+    data = without_flat_samples(
+        read_expression(expression, samples, platform=platform, layer=layer, notes=notes), notes
+    )
     layout, _ = place_genes(data, positions, assembly, notes)
     check_dense(len(layout.genes), len(data.samples))
     profiles, panel = learn_profiles(
@@ -198,7 +203,7 @@ def _preset(preset: str | None, train_on: str, hmm: AutoregressiveHMM | None) ->
             raise InputError(f"There is no {name} '{given}'. {suggestion(given, known)}")
     if hmm is None:
         return preset or "default"
-    trained = "published" if hmm.missing == "drop" else "default"
+    trained = "published" if is_published(hmm) else "default"
     if preset not in (None, trained):
         raise InputError(f"The model was trained with the {trained} preset, not '{preset}'. Leave out --preset.")
     return trained
@@ -222,7 +227,7 @@ def _groups(sheet: pd.DataFrame, group: str | None, normals: np.ndarray, notes: 
     if not 0 < len(names) <= MOST_GROUPS:
         raise InputError(f"Column '{group}' has {len(names):,} groups of tumours, and must have 1 to {MOST_GROUPS}.")
     if len(unlabelled := labels.index[labels.isna() & ~normals]):
-        notes.append(f"{len(unlabelled):,} samples have no {group}, and are in no ranking: {listing(unlabelled)}.")
+        notes.append(f"Samples without a {group} are in no ranking ({len(unlabelled):,}): {listing(unlabelled)}.")
     return labels.astype(pd.CategoricalDtype(names))
 
 
@@ -256,7 +261,7 @@ def _tables(found: Findings, profiles: Profiles, groups: pd.Series, gene_sets: A
     samples["noise"] /= samples["noise"][tumours].median()
     samples["outlier"] = noisy_outliers(samples["noise"])
     if len(noisy := names[samples["outlier"]]):
-        notes.append(f"{len(noisy):,} samples are much noisier than the rest, which adds gene calls: {listing(noisy)}.")
+        notes.append(f"Much noisier than the rest, which adds gene calls ({len(noisy):,}): {listing(noisy)}.")
     genes = cohort.gene_table(layout, found.counts, int(tumours.sum()))
     sizes = groups.value_counts(sort=False)
     ranked = cohort.rankings(found.sums, genes.index, sizes.to_dict())

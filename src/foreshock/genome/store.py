@@ -19,6 +19,7 @@ STORE_NAME = "matrices.zarr"
 def create_store(path: Path, genes: pd.Index, samples: pd.Index, block: int) -> None:
     """An empty float32 array, genes x samples, for each matrix, with a chunk for each block; and their labels."""
     import zarr
+    from zarr.codecs import BloscCodec
 
     group = zarr.open_group(path, mode="a")
     for name, labels in (("gene", genes), ("sample", samples)):
@@ -30,7 +31,7 @@ def create_store(path: Path, genes: pd.Index, samples: pd.Index, block: int) -> 
             chunks=(len(genes), block),
             dtype="float32",
             fill_value=np.nan,
-            compressors=zarr.codecs.BloscCodec(cname="lz4", clevel=3, shuffle="shuffle"),
+            compressors=BloscCodec(cname="lz4", clevel=3, shuffle="shuffle"),
             dimension_names=["gene", "sample"],
         )
 

@@ -36,7 +36,8 @@ class Levels:
         """
         arrays = (values, slopes, 1 / (scales * np.sqrt(tails - 2)), self.values)
         cap = np.float32(LARGEST_PRODUCT ** (1 / np.diff(edges).max()))
-        products = _products(*(np.ascontiguousarray(array, np.float32) for array in arrays), edges, cap)
+        values, slopes, precisions, levels = (np.ascontiguousarray(array, np.float32) for array in arrays)
+        products = _products(values, slopes, precisions, levels, edges, cap)
         log_density = np.multiply(np.log(products, out=products), -trust * (tails + 1) / 2, dtype=float)
         chain = MarkovChain.of(self.shares, np.tile(self.shares, (len(self.shares), 1)))
         return smooth(chain, log_density, jumps)[0].astype(np.float32)
@@ -47,7 +48,12 @@ class Levels:
 
 @njit(nogil=True, cache=True, error_model="numpy")
 def _products(
-    values: np.ndarray, slopes: np.ndarray, precisions: np.ndarray, levels: np.ndarray, edges: np.ndarray, cap: float
+    values: np.ndarray,
+    slopes: np.ndarray,
+    precisions: np.ndarray,
+    levels: np.ndarray,
+    edges: np.ndarray,
+    cap: np.float32,
 ) -> np.ndarray:
     """For each level and bin, the product of 1 + residual ** 2. One log then serves the whole bin."""
     lanes, zero, one = values.shape[1], np.float32(0), np.float32(1)

@@ -1,12 +1,13 @@
 """Figures of a genome result along the chromosomes."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from foreshock.errors import InputError, suggestion
 from foreshock.genome import GenomeResult
+from foreshock.genome.cohort import FDR
 from foreshock.genome.layout import Layout
 from foreshock.plot.style import BLUE, DIVERGING, FAINT, GREY, INK, VERMILION, axes, label
 
@@ -100,13 +101,11 @@ def _heatmap_samples(result: GenomeResult) -> dict[str, pd.Index]:
 
 def change_frequencies(result: GenomeResult, *, ax: "Axes | None" = None) -> "Axes":
     """The share of tumours with a gain (up) or a loss (down) at each gene; darker where that is beyond chance."""
-    from foreshock.genome.cohort import FDR
-
     ax, genes = axes(ax), result.genes
     along = np.arange(len(genes)) + 0.5
     for event, sign, colour in (("gained", 100, VERMILION), ("lost", -100, BLUE)):
         share = sign * genes[f"share_{event}"]
-        style = {"step": "mid", "color": colour, "lw": 0, "rasterized": True}
+        style: dict[str, Any] = {"step": "mid", "color": colour, "lw": 0, "rasterized": True}
         ax.fill_between(along, share, alpha=0.35, **style)
         ax.fill_between(along, share * (genes[f"fdr_{event}"] < FDR), **style)
     reach = max(10, 108 * genes[["share_gained", "share_lost"]].to_numpy().max())

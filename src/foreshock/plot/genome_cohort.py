@@ -117,7 +117,7 @@ def model_orders(result: GenomeResult, measure: str = "log_likelihood", *, ax: "
 
 def model_roc(result: GenomeResult, fold: int = 3, *, half: str = "unseen", ax: "Axes | None" = None) -> "Axes":
     """The share of `fold`-fold gains found against false positives, for the chosen model and its rivals."""
-    roc = result.comparison and result.comparison.roc
+    roc = result.comparison.roc if result.comparison else None
     if roc is None or (rows := roc[(roc["fold"] == fold) & (roc["half"] == half)]).empty:
         raise InputError(
             "An ROC needs a scan with copy_number, a fold of 2, 3 or 4, and the 'training' or 'unseen' half."
