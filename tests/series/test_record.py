@@ -95,6 +95,8 @@ def test_zeros_constants_and_abundances(changing):
     [
         (np.ones(100), "pairs of successive values"),
         (np.arange(100.0), "pairs of successive values"),
+        (1e200 * np.sin(np.arange(100.0) ** 2), "Change their unit"),
+        (pd.Series(np.arange(50.0), [3.5] * 50), "same time, 3.5"),
         (np.full(100, np.nan), "0 points|nothing|no "),
         (pd.Series(np.sin(np.arange(100.0) ** 2), [*range(99), 10**9]), "nothing lies between 98 and 1000000000"),
     ],

@@ -48,6 +48,11 @@ def test_a_record_with_its_jump_is_judged_on_what_came_before():
     assert verdict(series, keep_jump=True).n_points == len(series)
 
 
+def test_a_random_walk_is_said_to_have_no_recovery_to_slow(changing):
+    assert "random walk" in verdict(changing(1, n=1500)).headline
+    assert "random walk" not in verdict(changing(0.8, n=1500)).headline
+
+
 def test_a_jump_too_early_to_test_is_skipped(changing):
     result = verdict(changing(0.5) + 20 * (np.arange(400) >= 20))
     assert result.jump_time is None

@@ -63,7 +63,7 @@ def series_record(
         offset = (values.max() + values.min()) / 2 / scale + place if stacked else 0
         dots = "." if len(values) < 200 or values.isna().mean() > 0.05 else ""
         ax.plot(_outline(values) / scale - offset, color=BLUE, lw=0.7, marker=dots, ms=2.5)
-        if scanned and name in scanned.baseline:
+        if scanned and not scanned.wanders and name in scanned.baseline:
             baseline = _outline(scanned.baseline[name]) / scale - offset
             ax.plot(baseline, color=INK, lw=1.1, alpha=0.8, label=None if place else "Baseline")
     logged = scanned.variables.index[scanned.variables["logged"]] if scanned else []

@@ -16,11 +16,31 @@ from foreshock.series.timeline import show
 _PICKED = 8
 _HALF = (4, 2.5)
 _KINDS = {"fold": "Fold", "hopf": "Growing oscillation", "flip": "Period doubling"}
-_RECORD = "The blue line is the data. The dark line is the drift, cycles and level shifts that the test allows for."
+_RECORD = (
+    "The blue line is the data. A dark line, if any, is the drift, cycles and level shifts that the test allows for."
+)
 _RECOVERY = (
     "How fast a disturbance dies away, in the window that ends at each time. A fall towards zero is slowing down. "
     "The band holds for each window by itself; the p-value weighs the whole record."
 )
+_READINGS = {
+    "variance": "Rises as recovery slows, but also when the noise grows.",
+    "sd": "Rises as recovery slows, but also when the noise grows.",
+    "cv": "The spread relative to the mean. It also rises when the mean falls.",
+    "ac": "The series' memory. At lag 1 it rises before a fold and falls towards −1 before period doubling.",
+    "skewness": "Moves away from zero, towards the side on which the system may tip.",
+    "kurtosis": "Rises when large excursions grow more common.",
+    "return_rate": "The share of a disturbance that is gone a step later. It falls before a fold.",
+    "dfa": "Long memory: 0.5 is white noise and 1.5 a random walk. It rises before a fold.",
+    "spectral_peak": "The power at the strongest frequency. It rises on every route, and with the noise.",
+    "reddening": "Slow against fast fluctuations. It rises before a fold.",
+    "eigenvalue": "The variance along the direction that varies most. It rises as that direction slows.",
+    "eigenvalue_share": "Rises when one direction comes to dominate the fluctuations.",
+    "cross_correlation": "Rises as the variables come to move together.",
+    "maf_max": "The memory of the slowest combination of variables. It rises before a fold.",
+    "maf_min": "The memory of the quickest combination. It falls before period doubling.",
+    "marker_index": "Rises when the group fluctuates more, together, and apart from the rest.",
+}
 _TEST = (
     "Each series was modelled as an autoregression of order 1 to 7 around a smooth baseline, with order and "
     "flexibility chosen by penalised likelihood, and robust weights for the local size of the noise. We tested whether "
@@ -79,21 +99,22 @@ def _evidence(result: SeriesResult) -> Section:
 
 def _indicators(result: SeriesResult, of: str) -> Section:
     trends = result.trends[result.trends["of"] == of].dropna(subset="tau")
-    reading = "τ is the trend, from −1 to 1; p is how often steady series trend as much, up or down."
-    figures = [
-        _figure(
-            f"{of}-{name}", plot.indicator_title(name), reading, plot.indicator_curve, result, name, of=of, size=_HALF
-        )
-        for name in trends["indicator"].iloc[:_PICKED]
-    ]
-    table = trends.drop(columns="of").set_index("indicator").rename(index=plot.indicator_title)
-    items: list[Figure | Table] = [*figures, Table("All trends", table)] if len(trends) > _PICKED else [*figures]
+    figures = {}
+    for name in trends["indicator"].iloc[:_PICKED]:
+        title, reading = plot.indicator_title(name), _READINGS.get(name, _READINGS["ac"])
+        size = _HALF if of == "values" else (8, 2.6)
+        figures[title] = _figure(f"{of}-{name}", title, reading, plot.indicator_curve, result, name, of=of, size=size)
+    items: list[Figure | Table | Picker] = list(figures.values())
+    if figures and of == "moments":
+        items = [Picker("Indicator", figures)]
+    if len(trends) > _PICKED:
+        items.append(Table("All trends", trends.drop(columns="of").set_index("indicator").rename(plot.indicator_title)))
     group = result.marker_groups.get(of)
     scored = f" The network-marker index scores {listing(group)}." if group else ""
     if of == "values":
         text = (
-            "These describe the series and do not decide the verdict. Their p-values are not corrected for looking at "
-            "several, and variance also rises when the noise does."
+            "These describe the series and do not decide the verdict. τ is the trend, from −1 to 1, and p is how often "
+            "steady series trend as much, up or down, with no correction for looking at several."
         )
         averaged = " Indicators of one variable are averaged over the variables." if len(result.variables) > 1 else ""
         return Section("Classic indicators", text + averaged + scored, items)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from foreshock.errors import listing
 from foreshock.methods.dynamics.modes import slow_modes
-from foreshock.methods.dynamics.recovery import recovery_rates
+from foreshock.methods.dynamics.recovery import recovery_rates, slowest_route
 from foreshock.methods.dynamics.spread import variance_p_value
 from foreshock.methods.dynamics.steady import SteadyModel
 from foreshock.methods.dynamics.windows import Windows, kendall_trend
@@ -20,7 +20,7 @@ from foreshock.series.record import Record, before_jump, clean, lay_out
 from foreshock.series.result import SeriesResult
 from foreshock.series.settings import JOINT, Settings
 from foreshock.series.timeline import show
-from foreshock.series.verdict import Season, Verdict, fit_variables, judge
+from foreshock.series.verdict import Season, Verdict, judge
 
 _MOST_MOMENTS = 44  # eight variables at second order
 _RECOVERY_POINTS = 20
@@ -43,9 +43,9 @@ class Analysis:
         """Analyse a table whose rows are in order of time."""
         whole = clean(lay_out(frame, notes), self.log, notes)
         record, jump_time = (whole, None) if self.keep_jump else before_jump(whole, notes)
-        models = fit_variables(record, self.season)
-        verdict = judge(record, models, self.season, self.seed)
-        variables = _describe(record, models, verdict, notes)
+        verdict = judge(record, self.season, self.seed)
+        models = verdict.models
+        variables = _describe(record, verdict, notes)
         route, warning, rising = verdict.slowing.route, verdict.p_value <= self.alpha, variance_p_value(models)
         if len(record.cells) < _SHORT and not warning:
             notes.append(
@@ -71,7 +71,7 @@ class Analysis:
             baseline=record.frame(np.array([model.baseline for model in models])),
             recovery=self._recovery(record, verdict),
             variables=variables,
-            **self._indicators(record, models, verdict, notes, jobs),
+            **self._indicators(record, verdict, notes, jobs),
             notes=tuple(notes),
             provenance=self.provenance,
         )
@@ -81,13 +81,12 @@ class Analysis:
         width = max(self.settings.width(n_cells), _RECOVERY_POINTS)
         late = record.cells >= width - 1
         windows = Windows.over(n_cells, width)[record.cells[late] - width + 1]
-        rates = recovery_rates(verdict.leader, verdict.slowing.route, windows) / record.step
+        route = verdict.slowing.route if verdict.p_value <= self.alpha else slowest_route(verdict.leader)
+        rates = recovery_rates(verdict.leader, route, windows) / record.step
         return pd.DataFrame(rates.T, record.times[late], ["rate", "low", "high"])
 
-    def _indicators(
-        self, record: Record, models: list[SteadyModel], verdict: Verdict, notes: list[str], jobs: Jobs
-    ) -> dict[str, Any]:
-        settings = self.settings
+    def _indicators(self, record: Record, verdict: Verdict, notes: list[str], jobs: Jobs) -> dict[str, Any]:
+        settings, models = self.settings, verdict.models
         values = record.values - [model.cycles for model in models]
         gauges = {"values": Gauge.of(record, values, settings, group=np.sort(verdict.members))}
         if (gauges["values"].scales != 1).any():
@@ -134,9 +133,9 @@ class Analysis:
         return chosen
 
 
-def _describe(record: Record, models: list[SteadyModel], verdict: Verdict, notes: list[str]) -> pd.DataFrame:
+def _describe(record: Record, verdict: Verdict, notes: list[str]) -> pd.DataFrame:
     """A row for each variable, and notes on what the verdict allowed for."""
-    points = np.isfinite(record.values).sum(axis=1)
+    models, points = verdict.models, np.isfinite(record.values).sum(axis=1)
     spikes = points - [np.isfinite(model.values).sum() for model in models]
     cycles = [[f"{period * record.step:.4g}" for period in model.periods] for model in models]
     shifts = [[show(record.times[record.row_of(cell)]) for cell in sorted(model.shifts)] for model in models]

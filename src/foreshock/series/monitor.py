@@ -22,7 +22,7 @@ from foreshock.series.result import RESEMBLES, p_text
 from foreshock.series.scan import Columns
 from foreshock.series.settings import check_alpha, check_whole
 from foreshock.series.timeline import in_order, runs_backwards, show
-from foreshock.series.verdict import Season, fit_variables, judge
+from foreshock.series.verdict import Season, judge
 from foreshock.staging import staged_file
 
 FORMAT_VERSION = 1
@@ -57,16 +57,16 @@ class MonitorResult(Result):
 
     @property
     def headline(self) -> str:
-        rate = f"{100 * self.alpha:g}% chance of a false alarm over the whole watch"
+        rate = f"A steady series raises an alarm in at most {100 * self.alpha:g}% of whole watches."
         jumps = f" The series jumped at {listing(map(show, self.jump_times))}." if self.jump_times else ""
         if self.warning:
             p = p_text(self.looks.loc[self.alarm_time, "p_value"])
             return (
                 f"Alarm at {show(self.alarm_time)}: recovery from disturbance was slowing ({p}), as it does before "
-                f"{RESEMBLES[str(self.kind)]}. There is at most a {rate}.{jumps}"
+                f"{RESEMBLES[str(self.kind)]}. {rate}{jumps}"
             )
         due = f"The next look is at {self.next_look:,} points." if self.next_look else "The watch is over."
-        return f"No alarm in {self.n_points:,} points, with at most a {rate}.{jumps} {due}"
+        return f"No alarm in {self.n_points:,} points.{jumps} {due}"
 
 
 @dataclass(frozen=True)
@@ -232,7 +232,7 @@ def _look(frame: pd.DataFrame, threshold: float, plan: _Plan, progress: _Progres
             status, jump_time = "jump", record.times[jump.middle : jump.middle + 1].tolist()[0]
             progress.first_row = int(frame.index.get_loc(record.times[jump.end]))
         else:
-            verdict = judge(record, fit_variables(record, plan.season), plan.season, plan.seed + len(frame))
+            verdict = judge(record, plan.season, plan.seed + len(frame))
             p_value, status = float(verdict.p_value), "alarm" if verdict.p_value <= threshold else "quiet"
             kind = verdict.slowing.route.kind if status == "alarm" else None
     except InputError as error:

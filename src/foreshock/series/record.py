@@ -16,6 +16,7 @@ MIN_POINTS = 30
 MOST_VARIABLES = 100
 _FLAT_RUN = 5
 _SMALL_COUNT = 50
+_LARGEST = 1e50
 _MOSTLY = 0.9
 
 
@@ -50,6 +51,12 @@ class Record:
 def lay_out(frame: pd.DataFrame, notes: list[str]) -> Record:
     """Space an ordered table evenly, with its values as they are."""
     _check_length(len(frame), "The series has {}")
+    sizes = np.nan_to_num(np.abs(frame.to_numpy())).max(axis=0)
+    if (extreme := (sizes > _LARGEST) | ((sizes > 0) & (sizes < 1 / _LARGEST))).any():
+        raise InputError(
+            f"The values of '{frame.columns[extreme][0]}' reach {sizes[extreme][0]:.0e}, and sizes from "
+            f"{1 / _LARGEST:.0e} to {_LARGEST:.0e} are supported. Change their unit, or take logarithms."
+        )
     rows, cells, step, unit = place(frame.index, notes)
     values = np.full((frame.shape[1], cells[-1] + 1), np.nan)
     values[:, cells] = frame.to_numpy()[rows].T

@@ -61,6 +61,12 @@ class SeriesResult(Result):
     """For each variable, its part in the leading mode and what was done to it."""
 
     @property
+    def wanders(self) -> bool:
+        """Whether the leading mode is, nearly throughout, too close to a random walk to show any recovery."""
+        lows = self.recovery["low"].dropna()
+        return bool(len(lows) and (lows <= 0).mean() > 0.8)
+
+    @property
     def headline(self) -> str:
         p = p_text(self.p_value)
         if self.warning:
@@ -69,6 +75,8 @@ class SeriesResult(Result):
             answer += f" It is led by {listing(self.dominant_group)}." if self.dominant_group else ""
         else:
             answer = f"No sign that recovery from disturbance is slowing ({p})."
+            if self.wanders:
+                answer += " The series cannot be told from a random walk, which has no recovery to slow."
             if self.variance_rising:
                 answer += f" Fluctuations are growing ({p_text(self.variance_p_value)}), which alone is no warning."
         if self.jump_time is None:

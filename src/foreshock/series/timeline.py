@@ -87,6 +87,10 @@ def _one_row_each(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """Average equally many rows at every time: averaging more of them in one period would smooth that period."""
     times, by_time = frame.index, frame.groupby(level=0, sort=False)
     sizes = by_time.size()
+    if len(sizes) == 1:
+        raise InputError(
+            f"All {len(times):,} rows have the same time, {show(times[0])}. Name another column with --time."
+        )
     stretches = (times[1:] != times[:-1]).sum() + 1
     if (sizes > 1).mean() > 0.5 and stretches > 1.5 * len(sizes):
         raise InputError(

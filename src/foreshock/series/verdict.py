@@ -1,6 +1,7 @@
 """One p-value for slowing down, from one variable or many."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from foreshock.errors import InputError
 from foreshock.methods.dynamics.modes import fluctuations, project, slow_modes
 from foreshock.methods.dynamics.slowing import Slowing, assess_slowing, evidence, routes
 from foreshock.methods.dynamics.steady import MIN_PAIRS, SteadyModel, fit_steady, usable_rows
+from foreshock.parallel import run_blocks
 from foreshock.series.record import Record
 
 _MODE_SHARES = (0.6, 0.15, 0.05)  # of the false-alarm rate; the rest is divided among the single variables
@@ -21,6 +23,7 @@ Season = float | None
 class Verdict:
     p_value: float
     slowing: Slowing  # the test of the leading variable or mode
+    models: list[SteadyModel]  # of each variable
     leader: SteadyModel
     correlations: np.ndarray  # of each variable with the leader
 
@@ -32,33 +35,35 @@ class Verdict:
         return order[sizes[order] >= _MEMBER * sizes.max()]
 
 
-def fit_variables(record: Record, season: Season) -> list[SteadyModel]:
-    """Each variable's steady model. `season` is a period in the unit of time, None to seek one, or 0 for none."""
-    periods = _periods(record, season)
-    return [fit_steady(series, periods) for series in record.values]
+def judge(record: Record, season: Season, seed: int) -> Verdict:
+    """`season` is a period in the unit of time, None to seek one, or 0 for none."""
+    # As a block, because its matrices are too small for BLAS's threads to help.
+    [verdict] = run_blocks(partial(_judge, _periods(record, season), seed), [record], jobs=1)
+    return verdict
 
 
-def judge(record: Record, models: list[SteadyModel], season: Season, seed: int) -> Verdict:
+def _judge(periods: tuple[float, ...] | None, seed: int, record: Record) -> Verdict:
     """Test the slowest modes and the most suspect variable, and charge each p-value for the search."""
-    rng = np.random.default_rng(seed)
+    models = [fit_steady(series, periods) for series in record.values]
+    assess = partial(assess_slowing, rng=np.random.default_rng(seed), blurred=record.rising_counts)
     if len(models) == 1:
-        slowing = assess_slowing(models[0], rng, blurred=record.rising_counts)
-        return Verdict(slowing.p_value, slowing, models[0], np.ones(1))
+        slowing = assess(models[0])
+        return Verdict(slowing.p_value, slowing, models, models[0], np.ones(1))
 
     modes = [project(models, weights) for weights in slow_modes(models, len(_MODE_SHARES))]
     candidates = [
-        (share, fit_steady(mode, _periods(record, season)))
+        (share, fit_steady(mode, periods))
         for share, mode in zip(_MODE_SHARES, modes, strict=False)
         if len(usable_rows(mode, 1)) >= MIN_PAIRS
     ]
     suspect = max(models, key=lambda model: evidence(model, model.values[None], routes(model)).max())
     candidates.append(((1 - sum(share for share, _ in candidates)) / len(models), suspect))
-    tests = [(assess_slowing(model, rng, blurred=record.rising_counts), share, model) for share, model in candidates]
+    tests = [(assess(model), share, model) for share, model in candidates]
     slowing, share, leader = min(tests, key=lambda test: test[0].p_value / test[1])
     departures, lead = fluctuations(models), fluctuations([leader])[0]
     correlations = departures @ lead / (np.linalg.norm(departures, axis=1) * np.linalg.norm(lead) + 1e-300)
     correlations *= np.sign(correlations[np.argmax(np.abs(correlations))])
-    return Verdict(min(slowing.p_value / share, 1), slowing, leader, correlations)
+    return Verdict(min(slowing.p_value / share, 1), slowing, models, leader, correlations)
 
 
 def _periods(record: Record, season: Season) -> tuple[float, ...] | None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from foreshock.methods.dynamics.slowing import Route
+from foreshock.methods.dynamics.slowing import Route, routes
 from foreshock.methods.dynamics.steady import SteadyModel
 from foreshock.methods.dynamics.windows import Windows
 
@@ -15,9 +15,16 @@ def recovery_rates(model: SteadyModel, route: Route, windows: Windows) -> np.nda
     # The baseline takes up slow fluctuations, which makes recovery look faster. This gives them back.
     settling = max(1 - model.coefficients.sum(), 2 * model.basis.shape[1] / len(mode))
     absorbed = (model.basis**2).sum(axis=1) * error.var() * route.direction.sum() / settling
-    terms = np.zeros((4, len(model.values)))
-    terms[:, model.rows] = np.ones(len(mode)), mode**2, mode * error + absorbed, (mode * error) ** 2
-    count, information, score, spread = windows.sums(terms)
+    terms = np.zeros((5, len(model.values)))
+    terms[:, model.rows] = np.ones(len(mode)), mode**2, mode * error, (mode * error) ** 2, absorbed
+    count, information, score, spread, restored = windows.sums(terms)
     information[(count < windows.fewest) | (information <= 0)] = np.nan
-    modulus = route.modulus + (score + np.outer([0, 1.96, -1.96], np.sqrt(np.abs(spread)))) / information
+    margin = 1.96 * np.sqrt(np.abs(spread))
+    # A baseline chosen to fit takes up more than a fixed one would, so the interval reaches further on the slow side.
+    changes = np.array([0 * margin, margin + np.maximum(restored, 0), -margin])
+    modulus = route.modulus + (score + restored + changes) / information
     return -np.log(np.maximum(modulus, _FASTEST))
+
+
+def slowest_route(model: SteadyModel) -> Route:
+    return max(routes(model), key=lambda route: route.modulus)

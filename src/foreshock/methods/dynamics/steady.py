@@ -205,7 +205,8 @@ def _choose(
     # Each curve also hides some persistence, which flatters the fit of the next; most of all in a slow series.
     hidden = 2 * curves / n_rows
     quickness = 1 - products[:, :1, 1] / products[:, 1:2, 1] - hidden
-    penalty += curves * hidden / np.maximum(quickness, hidden / 4)
+    stiffer = np.minimum(curves - 1, np.maximum(10, curves // 2))[:, 0]  # judged before the curves have hidden it
+    penalty += curves * hidden * (orders - 1 + 1 / np.maximum(quickness[stiffer], hidden / 4))
     cost = n_rows * np.log(errors) + penalty + np.log(n_rows) * orders
     best, choice = np.unravel_index(np.argmin(cost), cost.shape)
     order = int(orders[choice])
