@@ -179,16 +179,16 @@ def cells(data):
 
 
 def simulated(_):
-    """Simulated tumours, 200 in each row: false alarms without changes, and what is found with them."""
+    """Simulated tumours, 120 in each row: false alarms without changes, and what is found with them."""
     designs = {
         "cohorts of 40": {"tumours": 40},
         "cohorts of 4": {"tumours": 4, "normals": 2},
-        "no normals": {"tumours": 40, "normals": 0},
+        "cohorts of 20, no normals": {"tumours": 20, "normals": 0},
         "autocorrelation 0.7": {"tumours": 40, "autocorrelation": 0.7},
         "noise 0.8": {"tumours": 40, "noise": 0.8},
     }
     for name, design in designs.items():
-        rows = [simulated_cohort(design, seed) for seed in range(200 // design["tumours"])]
+        rows = [simulated_cohort(design, seed) for seed in range(120 // design["tumours"])]
         yield {"design": name, **(100 * pd.DataFrame(rows).mean())}
     quiet, changed = (tumour_cells(cells=800, changes=changes) for changes in (False, True))
     nothing, result = (scan_genome(adata, reference="type=normal") for adata in (quiet, changed))
@@ -225,7 +225,25 @@ def in_segments(result, truth):
     return np.mean((called == np.sign(truth))[truth != 0])
 
 
-PARTS = {part.__name__: part for part in (published, dosage, calls, orders, segments, known, cells, simulated)}
+def gliomas(data):
+    """The two gene sets of Hallmark that overlap most with the top 300 over-expressed genes of each glioma type."""
+    folder = data / "grzmil2011_glioma"
+    options = {"reference": "histology=Non-tumor", "group": "histology"}
+    options |= {"samples": folder / "samples.tsv", "gene_sets": data.parent / "genesets/h.all.v7.0.symbols.gmt"}
+    for name, settings in (("default", {}), ("published", {"preset": "published", "train_on": "average"})):
+        pathways = scan_genome(folder / "expression.tsv.gz", **options, **settings).pathways
+        rows = pathways.query("top == 300 and direction == 'over' and gene_set.str.startswith('HALLMARK')")
+        for row in rows.groupby("group").head(2).itertuples():
+            yield {
+                "preset": name,
+                "group": row.group,
+                "set": row.gene_set,
+                "genes": row.overlap,
+                "chance": row.expected,
+            }
+
+
+PARTS = {part.__name__: part for part in (published, dosage, calls, orders, segments, known, cells, simulated, gliomas)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)

@@ -36,7 +36,7 @@ def test_what_a_subtype_shares_stands_out(result):
     }
     assert len(result.hotspots) > 20
     assert result.group_dosage.groupby(result.genes["chromosome"]).mean().loc["10"].idxmin() == "A"
-    best = result.pathways.query("top == 100 and gene_set != @ANY_SET").nsmallest(1, "p_value").iloc[0]
+    best = result.pathways.query(f"top == 100 and gene_set != {ANY_SET!r}").nsmallest(1, "p_value").iloc[0]
     assert (best["group"], best["direction"], best["gene_set"]) == ("A", "over", "markers of A")
     assert set(result.pathways["top"]) == set(range(100, 601, 100))
 

@@ -23,22 +23,22 @@ def learn_dosage(panel: np.ndarray, layout: Layout, baseline: Baseline) -> Dosag
     ratios, expected = panel[used], baseline.genes.loc[used, ["sensitivity"]].to_numpy(np.float32)
     genes = layout.genes.loc[used, ["chromosome", "start", "arm"]]
     model = DosageModel(genes, pd.DataFrame(index=genes.index), WIDEST_BIN, baseline.single_cells, trust=1.0)
-    model = model.updated(offset=np.zeros(len(genes)), sensitivity=expected, noise=_noise(ratios, expected))
+    model = model.updated(
+        offset=np.zeros(len(genes)), expected=expected, sensitivity=expected, noise=_noise(ratios, expected)
+    )
     model = _with_resolution(model, ratios / model.column("noise"))
     # A cell says too little about its dosage to take that off, and programs learnt with it left in would erase it.
     for _ in range(0 if baseline.single_cells else ROUNDS):
         regions = model.estimate(ratios)
-        model = _refined(model, regions, ratios, expected, recentre=baseline.against == "cohort")
+        model = _refined(model, regions, ratios, recentre=baseline.against == "cohort")
         model = _with_resolution(model, regions.cleaned)
     return model
 
 
-def _refined(
-    model: DosageModel, regions: Regions, ratios: np.ndarray, expected: np.ndarray, recentre: bool
-) -> DosageModel:
+def _refined(model: DosageModel, regions: Regions, ratios: np.ndarray, recentre: bool) -> DosageModel:
     dosage, cleaned = model.dosage(regions), regions.cleaned * model.column("noise")
-    noise = _noise((cleaned - model.column("sensitivity") * dosage) / regions.scales, expected)
-    sensitivity = _sensitivity(model, cleaned, regions.broad[model.bin_of], noise * regions.scales, expected)
+    noise = _noise((cleaned - model.column("sensitivity") * dosage) / regions.scales, model.column("expected"))
+    sensitivity = _sensitivity(model, cleaned, regions.broad[model.bin_of], noise * regions.scales)
     offset = model.column("offset")
     if recentre:
         neutral = _neutral_level(regions.broad)[model.bin_of]
@@ -53,10 +53,9 @@ def _noise(residuals: np.ndarray, expected: np.ndarray) -> np.ndarray:
     return moderated(variances, counts, float(np.median(variances[strong])))[:, None]
 
 
-def _sensitivity(
-    model: DosageModel, cleaned: np.ndarray, dosage: np.ndarray, noise: np.ndarray, expected: np.ndarray
-) -> np.ndarray:
+def _sensitivity(model: DosageModel, cleaned: np.ndarray, dosage: np.ndarray, noise: np.ndarray) -> np.ndarray:
     """Each gene's robust slope on its region's dosage, drawn towards the expected one."""
+    expected = model.column("expected")
     residuals = (cleaned - model.column("sensitivity") * dosage) / noise
     weights = np.nan_to_num((BULK_TAILS + 1) / (BULK_TAILS - 2 + residuals**2) / noise**2)
     centred = dosage - (weights * dosage).sum(axis=1, keepdims=True) / (weights.sum(axis=1, keepdims=True) + 1e-9)

@@ -17,7 +17,7 @@ REACH = 1.75  # times that; values are clipped there
 PUBLISHED_WEIGHTS, PUBLISHED_VALUES = np.array([15_000, 1_000, 15_000]), 229_030
 REGIONAL_LOG_ODDS = 4.0  # of over-expression, for each doubling of a region
 SCALE_TOLERANCE = 2.0
-SMALL_COHORT = 15
+SMALL_COHORT = 30
 
 
 @dataclass(frozen=True)

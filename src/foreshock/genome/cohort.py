@@ -12,7 +12,7 @@ from foreshock.genome.segments import spans
 from foreshock.methods.enrichment import enrich, fdr
 
 LAGS, SHUFFLES, AUTOCORRELATED_SAMPLES = 10, 8, 32
-FDR = 0.05
+FDR, LEAST_HOTSPOT = 0.05, 0.1  # in a large cohort, a merely noisy gene passes any FDR
 TOPS, SHARED_TOP = range(100, 601, 100), 300
 DIRECTIONS = EVENTS[:2]
 ANY_SET = "(any gene set)"
@@ -61,7 +61,7 @@ def gene_table(layout: Layout, counts: np.ndarray, tumours: int) -> pd.DataFrame
 
 
 def hotspots(genes: pd.DataFrame) -> pd.DataFrame:
-    """The genes that more tumours under- or over-express than chance allows, most often changed first."""
+    """The genes that more tumours under- or over-express than chance allows, and a tenth at least."""
     parts = [
         genes[["chromosome", "start", "cytoband"]].assign(
             direction=direction, share=genes[f"share_{direction}"], fdr=genes[f"fdr_{direction}"]
@@ -69,7 +69,7 @@ def hotspots(genes: pd.DataFrame) -> pd.DataFrame:
         for direction in DIRECTIONS
     ]
     table = pd.concat(parts)
-    return table[table["fdr"] < FDR].sort_values(["fdr", "share"], ascending=[True, False], kind="stable")
+    return table[(table["fdr"] < FDR) & (table["share"] >= LEAST_HOTSPOT)].sort_values("fdr", kind="stable")
 
 
 def recurrent_regions(genes: pd.DataFrame) -> pd.DataFrame:
@@ -90,7 +90,7 @@ def rankings(sums: np.ndarray, genes: pd.Index, groups: Mapping[str, int]) -> pd
     """Each group's top genes in each direction, by summed posterior. `groups` gives the groups' sizes."""
     parts = []
     for column, (group, size) in enumerate(groups.items()):
-        for direction, scores in zip(DIRECTIONS, sums[:2, :, column], strict=True):
+        for direction, scores in (("over", sums[1, :, column]), ("under", sums[0, :, column])):
             top = np.argsort(-scores, kind="stable")[: min(TOPS[-1], len(genes) // 2)]
             ranks = {"group": group, "direction": direction, "rank": np.arange(1, len(top) + 1), "gene": genes[top]}
             parts.append(pd.DataFrame(ranks | {"summed_posterior": scores[top], "mean_posterior": scores[top] / size}))

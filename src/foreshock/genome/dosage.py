@@ -49,7 +49,7 @@ class DosageModel:
     """ratio = offset + sensitivity * dosage + gene-density wave + programs + noise. `learn_dosage` makes one."""
 
     genes: pd.DataFrame
-    """The `offset`, `sensitivity` and `noise` of each gene that is used, with the columns of its layout."""
+    """Each used gene's place, `offset`, `noise`, and `sensitivity`: as learnt, and as `expected` from its level."""
     programs: pd.DataFrame
     """Genes x programs, in units of noise."""
     bin_size: int
@@ -125,7 +125,9 @@ class DosageModel:
 
     @cached_property
     def _columns(self) -> dict[str, np.ndarray]:
-        return {name: self.genes[[name]].to_numpy(np.float32) for name in ("offset", "sensitivity", "noise")}
+        return {
+            name: self.genes[[name]].to_numpy(np.float32) for name in ("offset", "sensitivity", "expected", "noise")
+        }
 
     @cached_property
     def _programs(self) -> Programs:

@@ -115,7 +115,9 @@ def learn_profiles(
     references = read_values(expression, some(normals, REFERENCES, seed)) if normals.any() else None
     rows = expression.genes.get_indexer(layout.genes.index)
     baseline = learn_baseline(tumours, references, rows, layout.genes.index, scale, against, notes)
-    notes.append(_REFERENCE_NOTES[against].format(count=normals.sum(), centre=baseline.centre))
+    notes.append(_REFERENCE_NOTES[against].format(count=min(normals.sum(), REFERENCES), centre=baseline.centre))
+    if (~normals).sum() > PANEL:
+        notes.append(f"The models were learnt from {PANEL} samples picked at random, and applied to all.")
     profiles = Profiles(expression, layout, baseline, normals, centred=not plain, sexless=sexless)
     if sexless and (layout.on("X") | layout.on("Y")).any():
         notes.append(

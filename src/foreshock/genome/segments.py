@@ -10,8 +10,9 @@ from foreshock.genome.layout import Layout
 
 LOSS, GAIN, AMPLIFICATION = -1, 1, 2
 KINDS = {LOSS: "loss", GAIN: "gain", AMPLIFICATION: "amplification"}
-# A run of genes, each more likely changed than not, is reported if it lies this many standard errors from no change.
-SURE, SURE_FOCAL = 4.2, 5.0
+# A run of genes, each more likely changed than not, is reported if it lies further from no change than the
+# furthest of all runs of its length would by chance, by this many standard errors.
+MARGIN = 1.4
 FEWEST_GENES = 5
 # Weaker shifts, and weaker clusters of a few genes, are more often regulation than copy number.
 LEAST_DOSAGE, LEAST_AMPLIFICATION = 0.2, 1.0
@@ -30,7 +31,7 @@ def find_segments(model: DosageModel, regions: Regions) -> tuple[np.ndarray, pd.
         means = _run_means(regions.p_focal > 0.5, opens, dosage, *_evidence(model, residuals, regions.scales))
         lengths, level, score, information = means
         amplified = (regions.p_focal > 0.5) & (lengths >= FEWEST_GENES) & (level >= LEAST_AMPLIFICATION)
-        amplified &= score * np.sqrt(lengths) > SURE_FOCAL * np.sqrt(information)
+        amplified &= _beyond_chance(lengths, score, information)
         labels[amplified], confidence[amplified] = AMPLIFICATION, regions.p_focal[amplified]
     starts, lengths = _runs(labels, opens)
     sample, first = np.divmod(starts, len(labels))
@@ -58,9 +59,17 @@ def _run_means(labels: np.ndarray, opens: np.ndarray, *arrays: np.ndarray) -> li
 
 
 def _evidence(model: DosageModel, values: np.ndarray, scales: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each gene's score for a gain, and that score's variance where there is no change."""
-    missing, slopes = np.isnan(values), model.slopes[:, None]
+    """Each gene's score for a gain, and that score's variance where there is no change.
+
+    The learnt sensitivities favour the genes that agree with a run, so the expected ones weigh the genes here.
+    """
+    missing, slopes = np.isnan(values), model.column("expected") / model.column("noise")
     return slopes * bounded(values, missing), ~missing * slopes**2 * (scales**2 / model.trust).astype(np.float32)
+
+
+def _beyond_chance(lengths: np.ndarray, score: np.ndarray, information: np.ndarray) -> np.ndarray:
+    """Judge runs by their mean score and its variance. A genome has room for more short runs, so they need more."""
+    return score * np.sqrt(lengths) > (np.sqrt(2 * np.log(len(lengths) / lengths)) + MARGIN) * np.sqrt(information)
 
 
 def _broad_labels(model: DosageModel, regions: Regions, opens: np.ndarray) -> np.ndarray:
@@ -70,7 +79,7 @@ def _broad_labels(model: DosageModel, regions: Regions, opens: np.ndarray) -> np
     evidence = (np.add.reduceat(part, firsts) for part in _evidence(model, regions.cleaned, regions.broad_scales))
     lengths, level, score, information = _run_means(signs, opens[firsts], regions.broad, *evidence)
     least = np.where(np.abs(level) >= LEAST_DOSAGE, np.minimum(np.abs(level) / 2, CLEAR_DOSAGE), CLEAR_DOSAGE)
-    return signs * ((signs * score * np.sqrt(lengths) > SURE * np.sqrt(information)) & (signs * regions.broad >= least))
+    return signs * (_beyond_chance(lengths, signs * score, information) & (signs * regions.broad >= least))
 
 
 def describe_segments(found: pd.DataFrame, layout: Layout, samples: pd.Index) -> pd.DataFrame:

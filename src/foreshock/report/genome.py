@@ -12,7 +12,7 @@ from foreshock.plot import genome as along
 from foreshock.plot import genome_cohort as plots
 from foreshock.report.page import SEIFERT_2014, Figure, Page, Picker, Section, Table
 
-MOST_PROFILES, MOST_SETS, MOST_GROUPS = 8, 1, 12
+MOST_PROFILES, MOST_SETS, MOST_GROUPS = 6, 1, 12
 HALF_WIDTH = (4, 3.2)
 
 
@@ -66,7 +66,7 @@ def _regions(result: GenomeResult) -> Section:
     tables = {
         "Segments": Table(
             "Segments",
-            result.segments.drop(columns="genes", errors="ignore"),
+            _rounded(result.segments.drop(columns="genes", errors="ignore")),
             "Confidence is the mean probability of the change over the segment. segments.seg opens in IGV.",
         ),
         "Recurrent regions": Table(
@@ -107,7 +107,7 @@ def _profiles(result: GenomeResult) -> Section:
 def _genes(result: GenomeResult) -> Section:
     items: list[Any] = []
     if len(result.hotspots):
-        note = f"Genes called in more {result.sample_word}s than chance allows, at an FDR of {FDR:.0%}."
+        note = f"Genes called in a tenth of the {result.sample_word}s or more, and beyond chance (FDR {FDR:.0%})."
         items.append(Table("Hotspots", _rounded(result.hotspots), note))
     top = result.rankings[result.rankings["rank"] <= 100]
     rankings = {
@@ -123,8 +123,10 @@ def _genes(result: GenomeResult) -> Section:
         items.append(_figure("shared", "Genes that groups share", how, plots.gene_sharing, result, size=(8, height)))
         items.append(Table("Shared genes", _rounded(result.shared_genes[result.shared_genes["n_groups"] > 1])))
     text = "Genes are ranked by their probability of being over- or under-expressed, summed over each group."
-    if result.n_tumours > 1 and not len(result.hotspots):
-        text += f" No gene is called in more {result.sample_word}s than chance allows."
+    if result.baseline.single_cells:
+        text += " One gene in one cell tells little, so few are called; trust the regions more."
+    elif result.n_tumours > 1 and not len(result.hotspots):
+        text += " No gene is a hotspot, called in many samples."
     return Section("Genes", text, items)
 
 
@@ -218,9 +220,8 @@ def _rounded(table: pd.DataFrame) -> pd.DataFrame:
 
 def _methods(result: GenomeResult) -> str:
     model, dosage, word = result.model, result.dosage_model, result.sample_word
-    references = int(result.samples["reference"].sum())
     ratios = {
-        "normals": f"log2 ratios to each gene's {result.baseline.centre} in {references or 'the'} normal {word}s",
+        "normals": f"log2 ratios to each gene's {result.baseline.centre} in the normal {word}s",
         "cohort": f"log2 ratios to each gene's {result.baseline.centre} in the cohort",
         "none": "log2 ratios",
     }[result.reference]
@@ -241,7 +242,7 @@ def _methods(result: GenomeResult) -> str:
         "Regional dosage is the posterior mean of a hidden Markov model over log2 copy ratios with Student-t "
         f"emissions, on bins of {dosage.bin_size} gene{'s' * (dosage.bin_size > 1)}, allowing for each gene's noise "
         f"and sensitivity to dosage, and for waves of gene density{shared}. Segments are runs of genes more "
-        "likely changed than not, with a mean dosage beyond 0.2 and over 4.2 standard errors from zero. Hotspots and "
+        "likely changed than not, with a mean dosage beyond 0.2 that passes a multiscale threshold. Hotspots and "
         "recurrent regions were tested against a binomial null, at a Benjamini-Hochberg false discovery rate of 5%."
     )
     if result.pathways is not None:
