@@ -159,6 +159,16 @@ def test_bad_options_say_what_to_do(study, options, message):
         scan_genome(study.expression, study.samples, **options)
 
 
+def test_values_with_next_to_no_noise_keep_their_level(noise):
+    table = noise(map("g{}".format, range(600)), 2, sd=1e-4).assign(chromosome="1", position=range(600))
+    table.iloc[100:200, 0] += 0.58
+    segments = scan_genome(table).segments
+    assert segments[["sample", "start", "end"]].to_numpy().tolist() == [["s0", 100, 199]]
+    assert segments["dosage"].item() == pytest.approx(0.58, abs=0.05)
+    with pytest.raises(InputError, match="on Y"):
+        scan_genome(table.assign(chromosome="Y"))
+
+
 def test_a_flat_sample_is_left_out(study):
     dosage = estimate_dosage(study.expression.iloc[:, :6].assign(failed=0.0))
     assert "failed" not in dosage and "failed" in " ".join(dosage.attrs["notes"])

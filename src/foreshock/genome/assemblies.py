@@ -64,7 +64,7 @@ def cytobands(places: pd.DataFrame, assembly: str) -> pd.Series:
         here = chromosomes == chromosome
         found = np.searchsorted(known["end"], starts[here]).clip(max=len(known) - 1)
         bands[here] = known["band"].to_numpy()[found]
-    return pd.Series(bands, places.index)
+    return pd.Series(bands, places.index).astype(str)
 
 
 @cache

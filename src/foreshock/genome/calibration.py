@@ -15,6 +15,7 @@ SENSITIVITY_WIDTH = 30  # genes
 SENSITIVITY_SD = 0.3  # of the prior, around what a gene's level suggests
 NOISE_BLOCK = 20  # genes; noise is taken to be shared over shorter stretches than this
 CAUTION = 0.8
+LEAST_NOISE = 0.05  # with less, the gaps between levels would count as noise
 
 
 def learn_dosage(panel: np.ndarray, layout: Layout, baseline: Baseline) -> DosageModel:
@@ -50,7 +51,7 @@ def _refined(model: DosageModel, regions: Regions, ratios: np.ndarray, recentre:
 def _noise(residuals: np.ndarray, expected: np.ndarray) -> np.ndarray:
     variances, counts = row_means(residuals**2)
     strong = expected.ravel() >= np.median(expected)
-    return moderated(variances, counts, float(np.median(variances[strong])))[:, None]
+    return moderated(variances, counts, float(np.median(variances[strong]))).clip(min=LEAST_NOISE)[:, None]
 
 
 def _sensitivity(model: DosageModel, cleaned: np.ndarray, dosage: np.ndarray, noise: np.ndarray) -> np.ndarray:

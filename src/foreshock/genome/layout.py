@@ -130,7 +130,7 @@ def _in_order(places: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         notes.append(f"Genes without a position were left out ({(~placed).sum():,}): {listing(places.index[~placed])}.")
     if (mitochondrial := placed & (places["chromosome"] == "MT")).any():
         notes.append(f"Mitochondrial genes were left out ({mitochondrial.sum():,}).")
-    places = places[placed & ~mitochondrial].astype({"chromosome": object, "start": np.int64, "end": np.int64})
+    places = places[placed & ~mitochondrial].astype({"chromosome": str, "start": np.int64, "end": np.int64})
     if len(places) < FEWEST_GENES:
         raise InputError(f"Only {len(places)} genes have a position, and a profile needs at least {FEWEST_GENES}.")
     names = set(places["chromosome"].unique())

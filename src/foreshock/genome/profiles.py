@@ -10,7 +10,7 @@ import pandas as pd
 from foreshock.errors import InputError, listing, suggestion
 from foreshock.genome.assemblies import unversioned
 from foreshock.genome.baseline import Baseline, as_log2, column_medians, learn_baseline
-from foreshock.genome.layout import Layout
+from foreshock.genome.layout import FEWEST_GENES, Layout
 from foreshock.io import Expression, matching_rows
 from foreshock.methods.scale import detect_scale
 
@@ -125,6 +125,8 @@ def learn_profiles(
             "of all of X is not called. For samples of one sex, --keep-sex-chromosomes calls them too."
         )
         profiles = replace(profiles, baseline=baseline.without(profiles.sex_genes))
+        if profiles.baseline.expressed.sum() < FEWEST_GENES / 2:
+            raise InputError("Almost all of the expressed genes are on Y. To call them, give --keep-sex-chromosomes.")
     return profiles, profiles.from_values(tumours)
 
 

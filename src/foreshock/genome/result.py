@@ -25,44 +25,59 @@ class GenomeResult(Result):
     """Gene calls and regional dosage for each sample, and what the cohort shows. Genes are in genome order."""
 
     states: Matrix
-    """Genes x samples, like the next four: -1 under-expressed, 0 unchanged, 1 over-expressed; NaN where missing."""
+    """Genes x samples, like the next four matrices: -1 under-expressed, 0 unchanged, 1 over-expressed; NaN where missing."""
     p_under: Matrix
+    """The probability that the gene is under-expressed."""
     p_over: Matrix
+    """The probability that it is over-expressed."""
     dosage: Matrix
     """The estimated log2 copy ratio of each gene's region."""
     log_ratios: Matrix
+    """The values that were analysed."""
     segments: pd.DataFrame
     """A row for each loss, gain or focal amplification. Coordinates are 1-based and closed."""
     arms: pd.DataFrame
     """Samples x arms: -1 lost, 0, 1 gained. Without a known human assembly, the columns are chromosomes."""
     arm_dosage: pd.DataFrame
+    """Samples x arms: the mean dosage."""
     samples: pd.DataFrame
     """Each sample's group, noise and shares of genes changed, and whether it is a reference or an outlier."""
     genes: pd.DataFrame
     """Each gene's place, and the share of tumours in which it is under, over, lost or gained, with FDRs."""
     hotspots: pd.DataFrame
+    """The genes called in more tumours than chance allows."""
     recurrent_regions: pd.DataFrame
+    """The stretches lost or gained in more tumours than chance allows."""
     rankings: pd.DataFrame
     """Each group's top 600 genes in each direction, by summed posterior."""
     group_dosage: pd.DataFrame
     """Genes x groups: the mean dosage."""
     shared_genes: pd.DataFrame | None
+    """Given several groups: the genes in the top 300 of any, with the groups that have them."""
     pathways: pd.DataFrame | None
+    """Given gene sets: their overlap with each group's top 100 to 600 genes."""
     autocorrelation: pd.DataFrame
+    """By distance in genes: in tumours, in normals and with the genes shuffled."""
     comparison: Comparison | None
+    """If asked for: the tables `models`, `sensitivity` and `roc`."""
     model: AutoregressiveHMM
+    """The HMM of the gene calls."""
     baseline: Baseline
+    """The input's scale, and each gene's level in the reference."""
     dosage_model: DosageModel
+    """Each gene's noise and sensitivity to dosage, and the expression programs."""
     preset: str
     assembly: str | None
+    """That of the positions, if it is known."""
     reference: str
     """What the ratios are to: "normals", "cohort", or "none" when they came as ratios."""
     n_genes: int
     n_tumours: int
     n_with_segments: int
     share_under: float
-    """Of the tumours' measured genes, like the next."""
+    """The share of the tumours' measured genes that are called under-expressed."""
     share_over: float
+    """The same for over-expressed."""
 
     @property
     def sample_word(self) -> str:

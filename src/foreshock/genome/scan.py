@@ -255,7 +255,9 @@ def _tables(found: Findings, profiles: Profiles, groups: pd.Series, gene_sets: A
     """The result's fields that sum up the findings."""
     layout, names, tumours = profiles.layout, profiles.expression.samples, ~profiles.normals
     samples = found.samples.set_axis(names)
-    samples.insert(0, "group", groups.astype(object).where(groups.notna(), np.where(tumours, "", "reference")))
+    samples.insert(
+        0, "group", groups.astype(object).where(groups.notna(), np.where(tumours, "", "reference")).astype(str)
+    )
     samples.insert(1, "reference", profiles.normals)
     samples["n_segments"] = np.bincount(found.segments["sample"], minlength=len(names))
     samples["noise"] /= samples["noise"][tumours].median()

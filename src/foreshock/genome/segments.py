@@ -1,5 +1,6 @@
 """From the posteriors of regional dosage to segments, and from those to arms."""
 
+from collections.abc import Iterable
 from itertools import pairwise
 
 import numpy as np
@@ -87,12 +88,12 @@ def describe_segments(found: pd.DataFrame, layout: Layout, samples: pd.Index) ->
     first, last = found["first"].to_numpy(), found["last"].to_numpy()
     table = spans(layout, first, last)
     table.insert(0, "sample", samples[found["sample"]])
-    table.insert(4, "kind", np.array([KINDS[kind] for kind in found["kind"]], object))
+    table.insert(4, "kind", _text(KINDS[kind] for kind in found["kind"]))
     table.insert(5, "dosage", found["dosage"].to_numpy(float).round(3))
     table.insert(6, "confidence", found["confidence"].to_numpy(float).round(4))
     if table["n_genes"].sum() <= MOST_LISTED_GENES:
         names = layout.genes.index.tolist()
-        table["genes"] = np.array([", ".join(names[a : b + 1]) for a, b in zip(first, last, strict=True)], object)
+        table["genes"] = _text(", ".join(names[a : b + 1]) for a, b in zip(first, last, strict=True))
     return table
 
 
@@ -102,15 +103,20 @@ def spans(layout: Layout, first: np.ndarray, last: np.ndarray) -> pd.DataFrame:
     bands = zip(left["chromosome"], left["cytoband"], right["cytoband"], strict=True)
     return pd.DataFrame(
         {
-            "chromosome": left["chromosome"].to_numpy(),
+            "chromosome": _text(left["chromosome"]),
             "start": left["start"].to_numpy(),
             "end": right["end"].to_numpy(),
-            "cytoband": np.array([a if a == b else f"{a}-{b.removeprefix(name)}" for name, a, b in bands], object),
+            "cytoband": _text(a if a == b else f"{a}-{b.removeprefix(name)}" for name, a, b in bands),
             "n_genes": last - first + 1,
-            "first_gene": left.index.to_numpy(),
-            "last_gene": right.index.to_numpy(),
+            "first_gene": _text(left.index),
+            "last_gene": _text(right.index),
         }
     )
+
+
+def _text(values: Iterable[str]) -> pd.Series:
+    """A column that has pandas' type for text even when it is empty."""
+    return pd.Series(list(values), dtype=str)
 
 
 def call_arms(layout: Layout, labels: np.ndarray, dosage: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

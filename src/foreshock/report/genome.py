@@ -25,6 +25,8 @@ def describe(result: GenomeResult) -> Page:
         title = "Gained or lost regions" + (f" in {altered:,} of {count:,} {word}s" if count > 1 else " found")
     references = int(result.samples["reference"].sum())
     against = {"normals": f"{references:,} normal {word}{'s' * (references > 1)}", "cohort": "the cohort"}
+    if not references:  # they came with a saved model
+        against["normals"] = "earlier normals"
     facts = {
         f"{word.capitalize()}s": f"{count:,}",
         "Genes": f"{result.n_genes:,}",
