@@ -25,7 +25,7 @@ class GenomeResult(Result):
     """Gene calls and regional dosage for each sample, and what the cohort shows. Genes are in genome order."""
 
     states: Matrix
-    """Genes x samples, like the next four matrices: -1 under-expressed, 0 unchanged, 1 over-expressed; NaN where missing."""
+    """Genes x samples, as are the next four: -1 under-expressed, 0 unchanged, 1 over-expressed, or NaN."""
     p_under: Matrix
     """The probability that the gene is under-expressed."""
     p_over: Matrix
