@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import subprocess
 import sys
 from itertools import groupby
@@ -35,3 +36,8 @@ def test_links_lead_somewhere(name):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8"), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+
+
+def test_the_reference_pages_are_current():
+    for page, text in runpy.run_path(str(ROOT / "scripts/write_reference.py"))["pages"]().items():
+        assert page.read_text(encoding="utf-8") == text, "run scripts/write_reference.py"

@@ -43,6 +43,8 @@ def test_every_column_type_comes_back(tmp_path, rows, index):
             "mixed": [3, "=3", 2.5],
             "genes": [("a", "b"), (), ("c",)],
             "text": ["a", None, ""],
+            "objects": pd.Series(["a", None, "b"], dtype=object),
+            "strings": pd.array(["a", None, "b"], "string"),
         }
     )
     frame = (frame.set_index(index) if index else frame).iloc[rows]

@@ -78,11 +78,11 @@ def read_tsv(path: Path, schema: dict[str, Any]) -> pd.DataFrame:
 
 
 def _column_type(column: Any) -> Any:
-    """A pandas dtype's name, "text", "json" for mixed objects, or a description of categories."""
+    """A pandas dtype's name, "text" or "json" for objects that are all text or not, or a description of categories."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         categories = column.dtype.categories
         return {"categories": encode(list(categories)), "ordered": column.dtype.ordered}
-    if column.dtype.kind in "OT":
+    if column.dtype == object:
         return "text" if pd.api.types.infer_dtype(column) in ("string", "empty") else "json"
     return str(column.dtype)
 
@@ -114,8 +114,8 @@ def _from_cells(cells: pa.ChunkedArray, kind: Any) -> pd.Series:
         return pd.Series(
             pd.Categorical.from_codes([codes.get(text, -1) for text in texts], categories, kind["ordered"])
         )
-    if kind == "text":
-        return pd.Series(texts) if texts else pd.Series([""]).iloc[:0]  # pandas' own default type for text
+    if kind == "str":  # pandas 3's type for text, which in pandas 2 would spell out a missing value
+        return pd.Series(["", *texts]).iloc[1:].reset_index(drop=True)
     if kind.startswith("datetime64") and "," in kind:
         return pd.to_datetime(pd.Series(texts), utc=True, format="ISO8601").astype(kind)
-    return pd.Series(texts, dtype=object).astype(kind)
+    return pd.Series(texts, dtype=object).astype(object if kind == "text" else kind)
