@@ -114,22 +114,24 @@ def calibration(args):
         }
 
 
-def two_sigma_scores(series, start=60):
+def two_sigma_scores(series, sign, start=60):
     """Variance and autocorrelation in an expanding window, each in running SDs from its running mean, averaged.
 
     Only the past is used: the trend is an exponential average. A score must hold for two points in a row.
+    The rule is told the `sign` of the change to expect in autocorrelation.
     """
     residuals = series - series.ewm(span=40).mean()
     curves = rolling_indicators(residuals, "variance,ac1", window=start // 2, expanding=True, detrend="none")
-    scores = ((curves - curves.expanding().mean()) / curves.expanding().std()).mean(axis=1)
+    scores = ((curves - curves.expanding().mean()) / curves.expanding().std() * [1, sign]).mean(axis=1)
     return scores.rolling(2).min().iloc[start:]
 
 
 def monitor(args):
     """Each rule's first alarm before the transition. The equal rule's threshold is set on the steady twins."""
-    for system, points, reach in (("harvesting", 460, 1), ("ricker", 460, 1)):
+    points = 460
+    for system, sign in (("harvesting", 1), ("ricker", -1)):
         groups = {
-            "tipping": [run.series for run in runs_of(args, system, points=points, reach=reach)],
+            "tipping": [run.series for run in runs_of(args, system, points=points, reach=1)],
             "steady": [run.series for run in runs_of(args, system, points=points, reach=0)],
         }
         groups["noise triples"] = [
@@ -139,7 +141,7 @@ def monitor(args):
             name: [Monitor(horizon=points, seed=run).update(table).alarm_time for run, table in enumerate(tables)]
             for name, tables in groups.items()
         }
-        scores = {name: [two_sigma_scores(table) for table in tables] for name, tables in groups.items()}
+        scores = {name: [two_sigma_scores(table, sign) for table in tables] for name, tables in groups.items()}
         rules = {"foreshock": ours}
         for rule, level in (
             ("2 sigma", 2),

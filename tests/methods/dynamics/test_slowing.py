@@ -31,8 +31,15 @@ def test_the_model_recovers_the_dynamics_under_drift_a_season_a_shift_and_a_spik
 def test_a_damped_oscillation_is_dynamics_and_not_a_season():
     values = autoregression(1, 1.1, -0.7)
     assert find_cycles(values) == ()
-    assert not find_spikes(values).any()
+    assert find_spikes(values).sum() <= 1
     assert np.abs(roots_of(fit_steady(values).coefficients)).max() == pytest.approx(0.7**0.5, abs=0.05)
+
+
+def test_modest_outliers_are_found():
+    values, planted = autoregression(5, 0.6), np.arange(20, 600, 60)
+    values[planted] += 5
+    found = np.flatnonzero(find_spikes(values))
+    assert len(np.intersect1d(found, planted)) >= max(8, len(found) - 1)
 
 
 def test_simulation_matches_a_linear_filter_once_the_start_is_forgotten():

@@ -6,6 +6,7 @@ from scipy.ndimage import median_filter, percentile_filter
 
 _POLYNOMIALS = 4
 _SPIKE = 4.0  # in local standard deviations of a step from one point to the next
+_KINK, _CALM = 3.7, 2.3  # in local standard deviations of a second difference
 _LINE = 7.0  # a spectral line exceeds its surroundings by log(points) + this; the excess is exponential by chance
 _FEWEST_CYCLES = 4
 _POINTS_PER_CYCLE, _MOST_CYCLES = 20, 8
@@ -41,11 +42,22 @@ def find_spikes(values: np.ndarray) -> np.ndarray:
     """Mark single points and pairs that stand far from their neighbours on both sides."""
     seen = np.flatnonzero(np.isfinite(values))
     observed = values[seen]
-    steps = np.abs(np.diff(observed, prepend=observed[1]))
-    spread = np.maximum(percentile_filter(steps, 75, size=41, mode="mirror") / 1.15, steps.mean() / 4)
+    steps = np.diff(np.pad(observed, 1, "reflect"))
+    into, out_of = steps[:-1], -steps[1:]
+    large = np.abs(observed - median_filter(observed, 5, mode="mirror")) > _SPIKE * _local_spread(np.abs(into), 41)
+    # A lone point shows most sharply against its two neighbours, if it leaves as it came and all around is calm.
+    kinks = np.abs(into + out_of) / _local_spread(np.abs(into + out_of), 121)
+    around = np.pad(kinks, 2, constant_values=np.inf)
+    lone = (kinks > _KINK) & (np.abs(into - out_of) < 0.6 * np.abs(into + out_of))
+    lone &= np.maximum(around[:-4], around[4:]) < _CALM
     spikes = np.zeros(len(values), bool)
-    spikes[seen] = np.abs(observed - median_filter(observed, 5, mode="mirror")) > _SPIKE * spread
+    spikes[seen] = large | lone
     return spikes
+
+
+def _local_spread(sizes: np.ndarray, width: int) -> np.ndarray:
+    """A robust standard deviation from absolute values."""
+    return np.maximum(percentile_filter(sizes, 75, size=width, mode="mirror") / 1.15, sizes.mean() / 4 + 1e-300)
 
 
 def find_cycles(values: np.ndarray, known: tuple[float, ...] = ()) -> tuple[float, ...]:
