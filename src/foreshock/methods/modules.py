@@ -4,7 +4,7 @@ A module is a sparse factor: a pattern over the samples that a few genes follow.
 alike, shuffling the stages afterwards pays for it in full, and it need not be repeated for each shuffle.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -43,6 +43,12 @@ class Fit:
     def loadings(self) -> np.ndarray:
         return self.membership * self.correlation
 
+    def placed(self, rows: slice, genes: int) -> "Fit":
+        """These modules of some `rows`, as modules of all `genes`."""
+        correlation, membership = np.zeros((2, len(self.evidence), genes), np.float32)
+        correlation[:, rows], membership[:, rows] = self.correlation, self.membership
+        return replace(self, correlation=correlation, membership=membership)
+
     @classmethod
     def joined(cls, fits: list["Fit"]) -> "Fit":
         return cls(*(np.concatenate(parts) for parts in zip(*(vars(fit).values() for fit in fits), strict=True)))
@@ -54,11 +60,12 @@ def find_modules(residuals: Residuals, rng: np.random.Generator, threads: int = 
     full = np.full(len(whole), min(freedom, MOST_FREEDOM), np.float32)
     rest, left = whole.copy(), full
     found: list[Fit] = []
+    most = np.clip(len(whole) // 3, 1, MOST_MODULES)  # any more would be artefacts of subtracting the first
     for search in range(4):
         before, misses = len(found), 0
         seeds = _promising_patterns(rest, left, rng, threads) if search else _principal_patterns(rest, freedom, rng)
         for seed in seeds:
-            if misses == 4 or len(found) == MOST_MODULES:
+            if misses == 4 or len(found) == most:
                 break
             fit = refine(rest, left, seed[None], steps=12)
             if fit.evidence[0] < LEAST_EVIDENCE or np.count_nonzero(fit.membership > 0.5) < smallest_module(len(rest)):
@@ -68,7 +75,7 @@ def find_modules(residuals: Residuals, rng: np.random.Generator, threads: int = 
             _deflate(rest, fit.membership[0], fit.pattern[0])
             if freedom < MOST_FREEDOM:
                 left = np.maximum(left - fit.membership[0], 2)
-        if len(found) == MOST_MODULES or (search and len(found) == before):
+        if len(found) == most or (search and len(found) == before):
             break
     modules = Fit.joined(found or [refine(whole, full, seeds[:1], steps=12)])
     return Fit.joined([modules, *_cores(residuals, whole, full, modules)])
@@ -86,7 +93,8 @@ def _cores(residuals: Residuals, whole: np.ndarray, freedom: np.ndarray, modules
         bar = np.partition(np.abs(correlation), -CORE_GENES, axis=1)[:, -CORE_GENES, None]
         correlation[np.abs(correlation) < bar] = 0
         patterns = normalise(correlation @ whole[loudest])
-    known, cores = normalise(modules.loadings @ whole), []
+    known = normalise(modules.loadings @ whole)
+    cores: list[Fit] = []
     for best in np.argsort(-np.square(correlation).sum(axis=1)):
         if len(cores) < MOST_CORES and np.abs(known @ patterns[best]).max() < 0.95:
             known = np.vstack([known, patterns[best]])

@@ -32,6 +32,10 @@ class Residuals:
         """Each sample's share of the residual degrees of freedom."""
         return freedom_of(self.basis)
 
+    def part(self, rows: slice) -> "Residuals":
+        observed = None if self.observed is None else self.observed[rows]
+        return Residuals(self.even[rows], self.plain[rows], observed, self.noise, self.unevenness[rows], self.basis)
+
 
 def basis_of(design: np.ndarray) -> np.ndarray:
     """Orthonormal columns that span those of `design`, which may be redundant."""

@@ -10,9 +10,8 @@ import pandas as pd
 from foreshock.errors import InputError, listing
 from foreshock.io import Expression
 from foreshock.methods.markers import unit_rows
-from foreshock.methods.modules import tamed
 from foreshock.methods.moments import moment_names, moment_terms, most_variables
-from foreshock.methods.residuals import TINY, Residuals, basis_of, exchangeable, normalise, project_out, residuals
+from foreshock.methods.residuals import TINY, Residuals, basis_of, normalise, project_out, residuals
 from foreshock.methods.scale import detect_scale, library_sizes, to_log2
 from foreshock.stages.design import Design, read_design
 from foreshock.stages.options import Options
@@ -40,6 +39,8 @@ class Study:
     residuals: Residuals
     reference: pd.DataFrame
     """Log2 expression of the reference samples, if any."""
+    parts: tuple[slice, ...] = (slice(None),)
+    """The rows to search on their own: genes, then any moments, which would otherwise crowd the genes out."""
 
     def columns(self, stage: int, *, control: bool = False) -> np.ndarray:
         """The samples of one stage and arm, or an even selection of very many."""
@@ -105,9 +106,15 @@ def expanded(study: Study, order: int, notes: list[str]) -> Study:
     spread = np.square(study.residuals.plain).sum(axis=1)
     top = np.sort(np.argsort(-spread, kind="stable")[: most_variables(MOST_MOMENTS, order)])
     basis = study.residuals.basis
-    # In a product, an outlier's pull on its stage's mean would become extra variance in every sample of that stage.
-    factors = tamed(exchangeable(study.residuals.even[top], basis)) * np.sqrt(len(basis), dtype=np.float32)
-    products = np.array([factors[list(term)].prod(axis=0) for term in moment_terms(len(top), order)[len(top) :]])
+    terms = moment_terms(len(top), order)[len(top) :]
+    # A product of raw values inherits each gene's chance spread at each stage, which shuffling cannot reproduce.
+    # So the test sees products of ranks within stages: correlations, where the genes themselves give the spread.
+    by_group = pd.DataFrame(study.residuals.even[top].T).groupby(study.design.groups)
+    ranks = by_group.rank() - (by_group.transform("count") + 1) / 2
+    ranks = (ranks / (ranks.groupby(study.design.groups).transform("std", ddof=0) + TINY)).to_numpy(np.float32).T
+    products, ranked = (
+        np.array([factors[list(term)].prod(axis=0) for term in terms]) for factors in (study.standardised[top], ranks)
+    )
     names = pd.Index(moment_names(study.genes[top].tolist(), order)[len(top) :], name="gene")
     notes.append(f"{len(names):,} moments of the {len(top)} most variable genes were searched along with the genes.")
 
@@ -115,12 +122,14 @@ def expanded(study: Study, order: int, notes: list[str]) -> Study:
     everywhere = np.ones(products.shape, bool)
     grown = replace(
         old,
-        even=np.vstack([old.even, normalise(centred)]),
+        even=np.vstack([old.even, normalise(project_out(ranked, basis))]),
         plain=np.vstack([old.plain, centred]),
         observed=None if old.observed is None else np.vstack([old.observed, everywhere]),
         unevenness=np.vstack([old.unevenness, np.tile(old.unevenness.mean(axis=0), (len(names), 1))]),
     )
-    return replace(study, genes=study.genes.append(names), values=np.vstack([study.values, products]), residuals=grown)
+    genes, values = study.genes.append(names), np.vstack([study.values, products])
+    parts = slice(len(study.genes)), slice(len(study.genes), None)
+    return replace(study, genes=genes, values=values, residuals=grown, parts=parts)
 
 
 def _chosen(

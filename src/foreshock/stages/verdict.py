@@ -49,8 +49,7 @@ class Verdict:
 
 def judge(study: Study, options: Options, jobs: Jobs) -> Verdict:
     design, residuals = study.design, study.residuals
-    modules = find_modules(residuals, np.random.default_rng(options.seed), thread_count(jobs))
-    views = activity(residuals, design.groups, modules.loadings)
+    modules, views = _search(study, options.seed, jobs)
     tested, layout = _replicates(study, views, options)
     prior = np.minimum(0, (modules.evidence - FIRM_EVIDENCE) / 12).clip(-3)
     outcome = spread_test(tested, layout, prior=prior, resamples=options.resamples, seed=options.seed, jobs=jobs)
@@ -74,6 +73,17 @@ def judge(study: Study, options: Options, jobs: Jobs) -> Verdict:
         stage_p_values[span] = np.fmin(stage_p_values[span], found.p_value)
     rise = None if significant else detectable_rise(layout, outcome.chance, options.alpha, options.seed)
     return Verdict(modules, views[0], significant or findings[:1], stage_p_values, rise)
+
+
+def _search(study: Study, seed: int, jobs: Jobs) -> tuple[Fit, np.ndarray]:
+    """The modules, and their levels as views x modules x samples."""
+    rng, fits, views = np.random.default_rng(seed), [], []
+    for rows in study.parts:
+        part = study.residuals.part(rows)
+        fit = find_modules(part, rng, thread_count(jobs))
+        fits.append(fit.placed(rows, len(study.genes)))
+        views.append(activity(part, study.design.groups, fit.loadings))
+    return Fit.joined(fits), np.concatenate(views, axis=1)
 
 
 def _ranked(levels: np.ndarray, layout: Layout, outcome: Outcome, alpha: float) -> Iterator[Finding]:
