@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -14,7 +15,7 @@ from distributed import Client, LocalCluster
 
 import foreshock
 from foreshock.parallel import run_blocks
-from foreshock.simulate import simulate_runs, staged_study
+from foreshock.simulate import simulate_runs, staged_study, tumour_cells, tumour_cohort
 
 
 @pytest.fixture(scope="module")
@@ -44,6 +45,11 @@ def test_many_series(client):
     same_as_one_thread(client, partial(foreshock.scan_series, table, by="lake", indicators="none"))
 
 
+def test_model_comparisons(client):
+    expression = tumour_cohort(tumours=4, normals=0, genes=600).expression
+    same_as_one_thread(client, partial(foreshock.scan_genome, expression, compare=True))
+
+
 def test_the_scheduler_option(client, tmp_path):
     study = staged_study(genes=200)
     study.expression.to_csv(tmp_path / "expression.csv")
@@ -66,3 +72,20 @@ def test_a_worker_killed_mid_run(client):
         if len(answers) == 10:
             os.kill(worker, signal.SIGKILL)
     assert answers == [row.sum() for row in matrix]
+
+
+def test_genome_blocks_from_a_store_survive_a_killed_worker(client, tmp_path):
+    tumour_cells(cells=2000, genes=2000).write_zarr(tmp_path / "cells.zarr")
+    scan = partial(foreshock.scan_genome, tmp_path / "cells.zarr", reference="type=normal")
+    client.wait_for_workers(2, timeout=60)
+    victim = min(client.run(os.getpid).values())
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(scan, store=tmp_path / "spread.zarr", jobs=client)
+        while not running.done() and not list(tmp_path.glob(".partial-*/dosage/c")):
+            time.sleep(0.01)
+        assert not running.done(), running.exception()
+        os.kill(victim, signal.SIGKILL)
+    spread, alone = running.result(), scan(store=tmp_path / "alone.zarr", jobs=1)
+    assert spread == alone
+    for name in ("states", "p_over", "dosage"):
+        assert getattr(spread, name).to_frame().equals(getattr(alone, name).to_frame())

@@ -94,13 +94,3 @@ def test_igv_files_use_their_own_coordinates(result):
     assert seg[:4] == [first["sample"], f"chr{first['chromosome']}", str(first["start"]), str(first["end"])]
     assert float(seg[-1]) == first["dosage"]
     assert bed[1:3] == [str(first["start"] - 1), str(first["end"])] and len(bed) == 9
-
-
-def test_dask_workers_read_and_write_their_own_blocks(stored, tmp_path):
-    from distributed import Client, LocalCluster
-
-    options = {"reference": "type=normal", "group": "clone", "store": tmp_path / "out.zarr"}
-    cluster = LocalCluster(n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address=None)
-    with cluster, Client(cluster) as client:
-        result = scan_genome(stored.dosage.store.parent / "cells.h5ad", **options, jobs=client)
-    assert result == stored and result.p_over.to_frame().equals(stored.p_over.to_frame())
