@@ -61,8 +61,6 @@ def follow_individuals(study: Study, people: pd.Series, alpha: float) -> tuple[p
     subjects = visits.groupby("subject", sort=False).agg(
         control=("control", "all"), visits=("score", "size"), highest_score=("score", "max"), alarms=("alarm", "sum")
     )
-    first = visits[visits["alarm"]].drop_duplicates("subject").set_index("subject")["stage"].to_dict()
-    subjects["first_alarm"] = pd.Series(list(map(first.get, subjects.index)), subjects.index).convert_dtypes(
-        convert_string=False
-    )
+    first = visits[visits["alarm"]].drop_duplicates("subject").set_index("subject")["stage"]
+    subjects["first_alarm"] = first.astype("Int64") if first.dtype.kind == "i" else first
     return visits, subjects, threshold
