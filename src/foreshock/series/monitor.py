@@ -158,7 +158,12 @@ class Monitor:
             _look(history.iloc[:size], threshold, plan, progress, notes)
         self._plan, self._progress, self._history = plan, progress, history
 
-        looks = pd.DataFrame(progress.looks, columns=_Look._fields).set_index("time").rename_axis(history.index.name)
+        looks = (
+            pd.DataFrame(progress.looks, columns=_Look._fields)
+            .fillna({"kind": ""})
+            .set_index("time")
+            .rename_axis(history.index.name)
+        )
         alarm = next((look for look in progress.looks if look.status == "alarm"), None)
         return MonitorResult(
             warning=alarm is not None,
@@ -168,7 +173,9 @@ class Monitor:
             n_points=len(history),
             next_look=schedule[-1][0] if schedule[-1][0] > len(history) else None,
             jump_times=tuple(look.jump_time for look in progress.looks if look.status == "jump"),
-            looks=looks.drop(columns="jump_time").astype({"n_points": int, "p_value": float, "threshold": float}),
+            looks=looks.drop(columns="jump_time").astype(
+                {"n_points": int, "p_value": float, "threshold": float, "kind": str}
+            ),
             record=history.copy(),
             notes=tuple(dict.fromkeys(notes)),
             provenance=Provenance.of(self.settings, {"record": history}, plan.seed),

@@ -114,7 +114,7 @@ def _clock(times: pd.Index) -> tuple[np.ndarray, str]:
         return np.abs((times - times[0]).to_numpy(float)), "year" if decimal_years else named
     seconds = (times - times[0]).total_seconds().to_numpy()
     usual = np.median(np.diff(seconds))
-    if usual == _SECONDS["day"] and np.diff(seconds).min() > usual / 2 and (times.dayofweek < 5).all():
+    if usual == _SECONDS["day"] and np.diff(seconds).min() > usual / 2 and (times.day_of_week < 5).all():
         days = times.to_numpy().astype("datetime64[D]")
         return np.busday_count(days[0], days).astype(float), "working day"
     unit = next(
