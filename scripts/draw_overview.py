@@ -13,11 +13,11 @@ series = foreshock.scan_series(simulate.simulate_series("harvesting").series)
 genome = foreshock.scan_genome(cohort.expression, cohort.samples, reference="type=normal")
 
 plt.rcParams["font.size"] = 9
-figure = plt.figure(figsize=(12, 2.9), layout="constrained")
-panels = figure.subfigures(1, 3, width_ratios=[1, 1, 1.4])
+figure = plt.figure(figsize=(12.6, 3), layout="constrained")
+panels = figure.subfigures(1, 3, width_ratios=[1, 1, 1.55])
 plot.module_levels(stages, ax=panels[0].subplots())
 plot.series_record(series, ax=panels[1].subplots())
-plot.sample_profile(genome, "tumour01", ax=panels[2].subplots())
+plot.sample_profile(genome, "tumour01", ax=panels[2].subplots()).set_title("", loc="left")
 titles = [
     f"stages: a module tips at stage {stages.tipping_stage} (p = {stages.p_value:.1g})",
     "series: " + ("recovery slows before the collapse" if series.warning else "no warning"),

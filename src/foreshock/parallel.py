@@ -84,7 +84,7 @@ def _on_threads(function: Callable[[Block], Answer], blocks: Iterable[Block], th
             yield from map(partial(_run, function), blocks)
         else:
             with ThreadPoolExecutor(threads) as pool:
-                yield from _in_order(partial(pool.submit, _run, function), blocks, ahead=2 * threads)
+                yield from _in_order(lambda block: pool.submit(_run, function, block), blocks, ahead=2 * threads)
 
 
 def _on_cluster(function: Callable[[Block], Answer], blocks: Iterable[Block], client: Any) -> Iterator[Answer]:

@@ -37,6 +37,10 @@ def test_segments_have_the_planted_ends(study, result):
     assert list(result.genes_in(first)) == first["genes"].split(", ")
 
 
+def test_no_gene_is_called_against_its_own_value(result):
+    assert not (result.states * result.log_ratios < 0).to_numpy().any()
+
+
 def test_changed_genes_are_called(study, result):
     for direction, state in (("under", -1), ("over", 1)):
         hits = [result.states.loc[study.truth[direction][name], name] == state for name in result.tumours]

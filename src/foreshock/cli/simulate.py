@@ -49,16 +49,17 @@ def simulate(
     from foreshock import simulate as systems
     from foreshock.staging import staged_folder
 
-    make, calm = {
+    simulators: dict[Kind, tuple[Any, dict[str, Any]]] = {
         Kind.study: (systems.staged_study, {"rise": 1}),
         Kind.seven_node: (systems.seven_node_study, {"q": [0.4] * 8}),
         Kind.tumours: (systems.tumour_cohort, {"changes": False}),
-    }.get(kind, (partial(systems.simulate_series, kind.value), {"reach": 0}))
+    }
+    make, calm = simulators.get(kind, (partial(systems.simulate_series, kind.value), {"reach": 0}))
     options = {"genes": genes, "replicates": replicates, "tumours": tumours, "points": points, "noise": noise}
     given = {name: value for name, value in options.items() if value is not None}
-    if unknown := [name for name in given if name not in signature(make).parameters]:  # type: ignore[arg-type]
+    if unknown := [name for name in given if name not in signature(make).parameters]:
         raise InputError(f"--{unknown[0]} does not apply to '{kind.value}'. Leave it out.")
-    simulated = make(seed=seed, **given, **(calm if steady else {}))  # type: ignore[operator]
+    simulated = make(seed=seed, **given, **(calm if steady else {}))
     with staged_folder(out) as staging:
         files = write_simulation(simulated, staging)
     typer.echo(f"Wrote {', '.join(files)} to {out}")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foreshock.genome.calls import is_published, likeliest_states, posteriors, weigh_by_region
+from foreshock.genome.calls import doubt_wrong_sign, is_published, likeliest_states, posteriors, weigh_by_region
 from foreshock.genome.dosage import DosageModel, Regions
 from foreshock.genome.layout import Layout
 from foreshock.genome.profiles import BLOCK, Profiles
@@ -94,6 +94,7 @@ class Caller:
             for rows, layout in self._chains:
                 posterior[:, rows] = posteriors(self.model, damped[rows], layout)
             weigh_by_region(posterior, reader.on_all_genes(regions.broad[reader.model.bin_of]))
+            doubt_wrong_sign(posterior, self.model, damped)
         dosage = reader.on_all_genes(reader.model.dosage(regions))
         found = (ratios, likeliest_states(posterior), posterior[0], posterior[2], dosage)
         return dict(zip(MATRICES, found, strict=True)), regions

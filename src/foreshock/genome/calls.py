@@ -153,6 +153,21 @@ def weigh_by_region(posterior: np.ndarray, dosage: np.ndarray) -> None:
     posterior /= posterior.sum(axis=0)
 
 
+def doubt_wrong_sign(posterior: np.ndarray, model: AutoregressiveHMM, values: np.ndarray) -> None:
+    """See to it, in place, that no gene is called against its own value, however its neighbours lie.
+
+    The chance of a change in the other direction is halved at zero, and fades with the value. The rest goes to the
+    unchanged state or, for a value as far out as a changed gene's, to the change that it shows.
+    """
+    size = np.abs(values) * (CHANGE / float(model.emission.prior_means[2]))  # in spreads
+    doubt, stands_out = 1 - 0.5 * np.exp(-0.5 * size**2), 1 / (1 + np.exp(CHANGE * (CHANGE - size)))
+    for state, wrong in ((0, values >= 0), (2, values <= 0)):
+        moved = posterior[state] * doubt * wrong
+        posterior[state] -= moved
+        posterior[1] += moved * (1 - stands_out)
+        posterior[2 - state] += moved * stands_out
+
+
 def likeliest_states(posterior: np.ndarray) -> np.ndarray:
     """-1, 0 or 1, and NaN where the posteriors are."""
     under, unchanged, over = posterior

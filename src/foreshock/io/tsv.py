@@ -110,7 +110,7 @@ def _from_cells(cells: pa.ChunkedArray, kind: Any) -> pd.Series:
     texts = [None if cell == MISSING_TEXT else cell.removeprefix("'") for cell in cells.to_pylist()]
     if isinstance(kind, dict):
         categories = decode(kind["categories"])
-        codes = {str(category): code for code, category in enumerate(categories)}
+        codes: dict[str | None, int] = {str(category): code for code, category in enumerate(categories)}
         return pd.Series(
             pd.Categorical.from_codes([codes.get(text, -1) for text in texts], categories, kind["ordered"])
         )

@@ -44,7 +44,15 @@ def sample_profile(
     ax.hlines(np.full(len(colours), -1.1 * reach), *spans, colors=list(colours), lw=5)
     ax.set(ylim=(-1.17 * reach, 1.05 * reach), ylabel="log2 ratio")
     ax.set_title(label(sample, 36), loc="left")
-    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, markerscale=3, borderaxespad=0, handletextpad=0.4)
+    ax.legend(
+        loc="lower right",
+        bbox_to_anchor=(1, 1),
+        ncols=3,
+        markerscale=3,
+        borderaxespad=0,
+        handletextpad=0.4,
+        frameon=False,
+    )
     if chromosome is None:
         _mark_chromosomes(ax, genes)
     else:

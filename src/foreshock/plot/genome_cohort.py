@@ -14,7 +14,7 @@ from foreshock.plot.style import BLUE, GREEN, GREY, INK, VERMILION, axes, label
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["gene_autocorrelation", "gene_sharing", "model_orders", "model_roc", "pathway_overlap", "sample_noise"]
+__all__ = ["gene_autocorrelation", "gene_sharing", "model_orders", "model_roc", "pathway_overlap", "noise_and_calls"]
 
 MARKERS = "os^DvPX"
 MOST_GROUPS, MOST_BARS, MOST_POINTS = len(MARKERS), 12, 5000
@@ -28,11 +28,11 @@ def gene_autocorrelation(result: GenomeResult, *, ax: "Axes | None" = None) -> "
             ax.plot(table.index, table[name], color=colour, marker=marker, ms=4, label=name)
     ax.errorbar(table.index, table["shuffled"], table["shuffled_sd"], color=GREY, label="genes shuffled")
     ax.set(xlabel="Distance in genes", ylabel="Autocorrelation", xticks=table.index)
-    ax.legend()
+    ax.legend(frameon=False)
     return ax
 
 
-def sample_noise(result: GenomeResult, *, ax: "Axes | None" = None) -> "Axes":
+def noise_and_calls(result: GenomeResult, *, ax: "Axes | None" = None) -> "Axes":
     """Each sample's noise against its share of genes called. Of many samples, some are shown."""
     ax, samples = axes(ax, (4, 3.4)), result.samples
     samples = samples.iloc[:: -(-len(samples) // MOST_POINTS)]
@@ -48,7 +48,7 @@ def sample_noise(result: GenomeResult, *, ax: "Axes | None" = None) -> "Axes":
             ax.plot(*points, marker, color=colour, ms=1.5 if many else 4, alpha=0.7, label=kind, rasterized=many)
     ax.set(xlabel="Noise (1 is typical)", ylabel="Genes called (%)")
     ax.set_ylim(bottom=0)
-    ax.legend(markerscale=3 if many else 1)
+    ax.legend(markerscale=3 if many else 1, frameon=False)
     return ax
 
 
@@ -71,7 +71,7 @@ def pathway_overlap(
     ax.set_ylim(bottom=0)
     ax.locator_params("y", integer=True)
     ax.set_title(label(gene_set, 70), loc="left")
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     return ax
 
 
@@ -89,7 +89,7 @@ def gene_sharing(result: GenomeResult, *, ax: "Axes | None" = None) -> "Axes":
         ax.bar_label(bars, padding=2, fontsize=7.5)
     ax.set_yticks(rows, ["all groups" if everyone[groups] else label(groups, 48) for groups in counts.index])
     ax.set(xlabel=f"Genes in the top {SHARED_TOP} of just these groups", ylim=(len(rows) - 0.4, -0.6))
-    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0)
+    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0, frameon=False)
     return ax
 
 
@@ -111,7 +111,7 @@ def model_orders(result: GenomeResult, measure: str = "log_likelihood", *, ax: "
     else:
         ax.set_ylabel("Unseen log-likelihood per value" if measure == "log_likelihood" else measure)
     ax.set(xlabel="Markov order (0 is a mixture)", xticks=grid["order"].unique().astype(int))
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     return ax
 
 
@@ -132,5 +132,5 @@ def model_roc(result: GenomeResult, fold: int = 3, *, half: str = "unseen", ax: 
     ax.set(
         xlabel="False positives (%)", ylabel=f"{fold}-fold gains found (%)\n{half} half", xlim=(0, 30), ylim=(0, 101)
     )
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     return ax

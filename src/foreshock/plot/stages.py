@@ -191,5 +191,7 @@ def _lines(result: "StagesResult", ax: "Axes", lines: dict[str, tuple[str, str, 
 
 def _legend(ax: "Axes") -> "Axes":
     wide = ax.bbox.width / ax.figure.dpi > 5
-    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=4 if wide else 1, borderaxespad=0.2, borderpad=0)
+    ax.legend(
+        loc="lower left", bbox_to_anchor=(0, 1), ncols=4 if wide else 1, borderaxespad=0.2, borderpad=0, frameon=False
+    )
     return ax

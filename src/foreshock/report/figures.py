@@ -14,7 +14,6 @@ STYLE: Any = {
     "font.size": 9.5,
     "font.sans-serif": ["DejaVu Sans", "Verdana"],
     "axes.titlesize": 10,
-    "legend.frameon": False,
     "legend.fontsize": 8.5,
     "text.color": INK,
     "axes.labelcolor": INK,

@@ -199,7 +199,7 @@ def _quality(result: GenomeResult) -> Section:
             "noise",
             "Noise and calls",
             f"A {word} far to the right owes many of its gene calls to noise.",
-            plots.sample_noise,
+            plots.noise_and_calls,
             result,
             size=HALF_WIDTH,
         ),

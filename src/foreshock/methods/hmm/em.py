@@ -34,7 +34,7 @@ def maximise(step: Step, start: np.ndarray, most_steps: int, tol: float | None) 
             history.append(height)
             continue
         first, bend = recent[1] - recent[0], recent[2] - 2 * recent[1] + recent[0]
-        stride = np.clip(np.linalg.norm(first) / max(np.linalg.norm(bend), 1e-300), 1, reach)
+        stride = float(np.clip(np.linalg.norm(first) / (np.linalg.norm(bend) + 1e-300), 1, reach))
         height, following = step(recent[0] + 2 * stride * first + stride**2 * bend)
         if height >= history[-1]:
             recent, reach = [following], 4 * reach if stride == reach else reach

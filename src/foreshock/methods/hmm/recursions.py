@@ -11,11 +11,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import extending, njit, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
 
 WIDTH = 16
+intrinsic: Any = extending.intrinsic  # its own annotations take no account of the hidden first argument
 
 
 # A numba type for WIDTH floats. It lives here because numba's cache only notices changes to a kernel's own file.
