@@ -1,7 +1,7 @@
 # Needs only Python 3.11 or later. Everything is installed under this folder, at the versions in uv.lock.
 PYTHON ?= python3
 UV := .tools/bin/uv
-SYNC := $(UV) sync --locked --inexact --python $(PYTHON)
+SYNC := $(UV) sync --locked --inexact --compile-bytecode --python $(PYTHON)
 BIN := .venv/bin
 
 .PHONY: demo test lint benchmark

@@ -7,13 +7,14 @@ import argparse
 import json
 import os
 import re
+import resource
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-ENOUGH_SECONDS, MOST_RUNS = 10, 6
+ENOUGH_SECONDS, MOST_RUNS = 4, 6
 
 # Title, our workload, the peer's, and the ratio to reach. A workload is a function of workloads.py with its arguments.
 PEERS = [
@@ -65,7 +66,7 @@ COMMANDS = [
 def best_time(call):
     """The shortest of several runs, or of the one that there is time for."""
     times = []
-    while len(times) < MOST_RUNS and (sum(times) < ENOUGH_SECONDS or (len(times) == 1 and times[0] < 25)):
+    while len(times) < MOST_RUNS and (sum(times) < ENOUGH_SECONDS or (len(times) == 1 and times[0] < 12)):
         start = time.perf_counter()
         call()
         times.append(time.perf_counter() - start)
@@ -80,7 +81,9 @@ def in_child(name, *arguments):
         return work
     Path("/proc/self/clear_refs").write_text("5")  # forget the memory that preparing the input took
     seconds = best_time(work)
-    return seconds, int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+    own = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) // 1024
+    worker = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024 if name == "infercnvpy" else 0
+    return seconds, f"{own:,}" + f", and {worker:,} in a worker" * bool(worker)
 
 
 def run_command(text, folder, **environment):
@@ -90,7 +93,7 @@ def run_command(text, folder, **environment):
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"foreshock {text} failed")
-    return usage.ru_maxrss / 1024
+    return f"{usage.ru_maxrss // 1024:,}"
 
 
 def measure(workload, data):
@@ -135,6 +138,7 @@ def main():
     if args.child:
         return print(json.dumps(in_child(*args.child)))
     data = str(args.data.resolve())
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
 
     def wanted(rows):
         return [entry for entry in rows if args.only in entry[0] and ("DATA" not in entry[1] or args.data.is_dir())]
@@ -144,13 +148,13 @@ def main():
         for title, ours, peer, target in wanted(PEERS):
             (seconds, memory), (theirs, their_memory) = measure(ours, data), measure(peer, data)
             ratios = f"**{theirs / seconds:.3g}x**", f"{target}x" if target else ""
-            row(title, peer[0], f"{seconds:.3g}", f"{theirs:.3g}", *ratios, f"{memory:,.0f}", f"{their_memory:,.0f}")
+            row(title, peer[0], f"{seconds:.3g}", f"{theirs:.3g}", *ratios, memory, their_memory)
     for name, label, rows in (("api", "Call", API), ("commands", "Command", COMMANDS)):
         if name in args.tables:
             heading(label, "Seconds", "Peak MB")
             for title, workload in wanted(rows):
                 seconds, memory = measure(workload, data)
-                row(title, f"{seconds:.3g}", f"{memory:,.0f}")
+                row(title, f"{seconds:.3g}", memory)
     if "compilation" in args.tables:
         print(f"\nFirst-run compilation for all three analyses: {compile_seconds():.0f} s.")
     return None

@@ -1,5 +1,6 @@
 """The command line: a file for each command, and no science."""
 
+import gc
 import signal
 import sys
 from importlib import import_module
@@ -41,6 +42,7 @@ def _start(
 
 def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwind, so that partial files go
+    gc.set_threshold(100_000)  # imports make many objects that live on, and scanning them is slow
     try:
         app()
     except InputError as error:

@@ -9,7 +9,7 @@ from foreshock.errors import InputError
 from foreshock.methods.hmm.chain import LEAST_MOBILITY, MarkovChain
 from foreshock.methods.hmm.emissions import Emission
 from foreshock.methods.hmm.recursions import WIDTH, forward_backward, viterbi
-from foreshock.methods.hmm.sequences import Block, Layout
+from foreshock.methods.hmm.sequences import BLOCK_POINTS, Block, Layout
 from foreshock.parallel import run_blocks
 
 
@@ -45,6 +45,7 @@ def sweep(
     before, after = _open_ends(chain, len(layout.starts))
     resumed = np.flatnonzero(layout.resumes)
     tables = chain.tables
+    threads = threads if len(layout.sequences.values) > BLOCK_POINTS else 1  # starting them would take longer
 
     def run(block: Block) -> tuple[float, np.ndarray, Any]:
         used, first = len(block.pieces), chain.order if block.resumes else 0
