@@ -67,13 +67,17 @@ class GenomeResult(Result):
     dosage_model: DosageModel
     """Each gene's noise and sensitivity to dosage, and the expression programs."""
     preset: str
+    """Which settings made the gene calls: "default" or "published"."""
     assembly: str | None
     """That of the positions, if it is known."""
     reference: str
     """What the ratios are to: "normals", "cohort", or "none" when they came as ratios."""
     n_genes: int
+    """How many were placed and analysed."""
     n_tumours: int
+    """The samples that are not the reference."""
     n_with_segments: int
+    """Of those, how many have a segment."""
     share_under: float
     """The share of the tumours' measured genes that are called under-expressed."""
     share_over: float
@@ -100,7 +104,7 @@ class GenomeResult(Result):
         else:
             regions = f"None of the {count:,} {word}s has a gained or lost region"
         if arms := self.commonest_arms():
-            regions += f", {'among them' if count == 1 else 'most often'} {listing(arms)}"
+            regions += f", among them {listing(arms)}"
         calls = f"{self.share_over:.1%} of genes are over-expressed and {self.share_under:.1%} under-expressed."
         limit = f" The reference is the cohort itself, so a change shared by most {word}s is invisible."
         return f"{regions}. {calls}{limit if self.reference == 'cohort' else ''}"

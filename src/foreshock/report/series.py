@@ -21,7 +21,8 @@ _RECORD = (
 )
 _RECOVERY = (
     "How fast a disturbance dies away, in the window that ends at each time. A fall towards zero is slowing down. "
-    "The band holds for each window by itself; the p-value weighs the whole record."
+    "The band holds for each window by itself; the p-value weighs the whole record. A flat top is recovery too quick "
+    "for the sampling to measure."
 )
 _READINGS = {
     "variance": "Rises as recovery slows, but also when the noise grows.",

@@ -43,17 +43,23 @@ class _Look(NamedTuple):
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class MonitorResult(Result):
     warning: bool
+    """Whether there has been an alarm."""
     alarm_time: Any
     """The time of the first alarm, if there has been one."""
     kind: str | None
+    """What the data resembled at the alarm: "fold", "hopf" or "flip"."""
     alpha: float
+    """The accepted chance of any false alarm in the whole watch."""
     n_points: int
+    """How many have been seen."""
     next_look: int | None
     """The number of points at which the next test is due, or None once the horizon is reached."""
     jump_times: tuple[Any, ...]
+    """When the record jumped, and the watch began afresh."""
     looks: pd.DataFrame
     """A row for each test so far: its `p_value`, the `threshold` that it had to reach, and its `status`."""
     record: pd.DataFrame
+    """The values seen so far."""
 
     @property
     def headline(self) -> str:

@@ -26,7 +26,9 @@ class SeriesResult(Result):
     warning: bool
     """Whether recovery from disturbance is slowing, at the false-alarm rate `alpha`."""
     p_value: float
+    """Corrected for the search over modes, variables and kinds of bifurcation."""
     alpha: float
+    """The accepted chance of a false alarm."""
     kind: str | None
     """With a warning, what the data resemble: "fold", "hopf" or "flip"."""
     period: float | None
@@ -36,13 +38,19 @@ class SeriesResult(Result):
     variance_rising: bool
     """Reported by itself: larger fluctuations alone are no warning."""
     variance_p_value: float
+    """Of a rise in fluctuations."""
     jump_time: Any
     """When the record jumps, if it does. Only what came before is analysed."""
     start: Any
+    """The first time that was analysed."""
     end: Any
+    """The last."""
     n_points: int
+    """How many times were analysed."""
     step: float
+    """Their spacing, in `time_unit`."""
     time_unit: str
+    """What rates and periods are measured in, such as "year"."""
     marker_groups: dict[str, tuple[str, ...]]
     """The group that the marker index scores, among the "values" and among the "moments"."""
     record: pd.DataFrame
@@ -52,7 +60,9 @@ class SeriesResult(Result):
     recovery: pd.DataFrame
     """The leading mode's `rate` of recovery per `time_unit` in each window, and its 95% interval `low` to `high`."""
     indicators: pd.DataFrame
+    """A column for each indicator, by the time at which its window ends."""
     moment_indicators: pd.DataFrame
+    """The same, of the moment-expanded series."""
     trends: pd.DataFrame
     """Kendall's `tau` and a two-sided surrogate `p_value` for each indicator."""
     sensitivity: pd.DataFrame
@@ -95,9 +105,11 @@ class SeriesCollection(Result):
     p_value: float
     """The smallest q-value: the evidence that any series is slowing."""
     alpha: float
+    """The accepted false discovery rate."""
     table: pd.DataFrame
     """A row for each series. Its `warning` goes by `q_value`; `problem` says why a series could not be analysed."""
     results: dict[Any, SeriesResult]
+    """Each series' own result, by key."""
 
     def __getitem__(self, key: Any) -> SeriesResult:
         if key not in self.results:

@@ -26,8 +26,11 @@ class StagesResult(Result):
     detectable_rise: float | None
     """With no tipping point: the rise in a module's SD that would be found 80% of the time. It may be infinite."""
     alarm_threshold: float | None
+    """Of the single-sample score, given a reference."""
     stage_column: str
+    """The sheet's column of stages."""
     n_genes: int
+    """How many were analysed."""
     n_modules: int
     """How many were found and tested."""
 
@@ -44,10 +47,15 @@ class StagesResult(Result):
     samples: pd.DataFrame
     """Each sample's noise level, whether that is an outlier, and the module's level in it."""
     c_curves: pd.DataFrame
+    """The C-score at each `stage`, on the genes of each `candidate` stage."""
     nodes: pd.DataFrame
+    """The genes of the drawn network, with their fluctuation at each stage."""
     links: pd.DataFrame
+    """Its links, with their correlation at each stage."""
     clusters: pd.DataFrame
+    """Clusters of the most changed genes, with fold change and p-value."""
     enrichment: pd.DataFrame | None
+    """The markers' overlap with each gene set, given gene sets."""
     visits: pd.DataFrame | None
     """Each sample's single-sample score, given a reference."""
     individuals: pd.DataFrame | None
