@@ -1,8 +1,9 @@
-"""The one error that users are meant to see, and help with wording it."""
+"""The one error that users are meant to see, help with wording it, and checks of common options."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
 from itertools import islice
+from numbers import Integral, Real
 
 
 class InputError(ValueError):
@@ -24,6 +25,17 @@ def suggestion(name: object, known: Iterable[object]) -> str:
     return (
         f"Did you mean '{spellings[nearest[0]]}'?" if nearest else f"The choices are {listing(spellings.values(), 12)}."
     )
+
+
+def check_whole(name: str, value: object, least: int, most: int | None = None) -> None:
+    if not isinstance(value, Integral) or int(value) < least or (most is not None and int(value) > most):
+        bounds = f"of at least {least:,}" if most is None else f"from {least:,} to {most:,}"
+        raise InputError(f"{name} must be a whole number {bounds}, not {value!r}.")
+
+
+def check_alpha(alpha: float) -> None:
+    if not isinstance(alpha, Real) or not 0 < alpha <= 0.5:
+        raise InputError(f"alpha is the false-alarm rate and must lie above 0 and at most 0.5, not {alpha!r}.")
 
 
 def check_format_version(found: object, supported: int, source: object) -> None:

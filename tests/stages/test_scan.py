@@ -118,7 +118,7 @@ def test_people_who_leave_the_reference_raise_an_alarm(study, scan):
         ({"stage": "stag"}, "Did you mean 'stage'"),
         ({"where": "stage=2"}, "At least 2 stages"),
         ({"subject": "Stage"}, "holds the stages"),
-        ({"alpha": 5}, "between 0 and 1"),
+        ({"alpha": 5}, "false-alarm rate"),
         ({"resamples": 5}, "at least 20"),
         ({"resamples": 10**9}, "100,000"),
         ({"moments": 9}, "from 2 to 4"),

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foreshock.errors import InputError, listing, suggestion
+from foreshock.errors import InputError, check_whole, listing, suggestion
 from foreshock.genome import cohort
 from foreshock.genome.blocks import Caller, DosageReader, Findings, call_all
 from foreshock.genome.calibration import learn_dosage
@@ -84,6 +84,7 @@ def scan_genome(
         seed: Picks the samples to learn from in a large cohort, the halves of a comparison, and the shuffles.
         jobs: A number of threads or a Dask client; by default, every core.
     """
+    check_whole("seed", seed, 0)
     hmm, earlier = load_model(model)
     preset = _preset(preset, train_on, hmm)
     published, notes = preset == "published", list[str]()

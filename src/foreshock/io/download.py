@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from foreshock.errors import InputError, suggestion
-from foreshock.io.files import check_whole, read_text, reading
+from foreshock.io.files import check_complete, read_text, reading
 from foreshock.io.geo import has_empty_table, header_values
 from foreshock.parallel import tracked
 from foreshock.staging import staged_file
@@ -153,6 +153,6 @@ def _download(url: str, target: Path) -> None:
                 file.writelines(tracked(response.iter_content(_CHUNK), target.name, chunks or None))
             try:  # A server may hang up early without having promised a length.
                 with reading(staging, target.name):
-                    check_whole(staging, [], limited=False)
+                    check_complete(staging, [], limited=False)
             except InputError:
                 raise ConnectionError("the file arrived damaged or cut short") from None

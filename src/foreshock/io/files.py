@@ -70,7 +70,7 @@ def peek(path: str | os.PathLike[str]) -> bytes:
     return next(_blocks(path, 4096), b"")
 
 
-def check_whole(path: str | os.PathLike[str], notes: list[str], *, limited: bool = True) -> None:
+def check_complete(path: str | os.PathLike[str], notes: list[str], *, limited: bool = True) -> None:
     """Unpack a text file in constant memory, to see that it is whole and within the limit."""
     size, block = 0, b""
     for block in _blocks(path, 2**20):
@@ -95,7 +95,7 @@ def _count_values(path: str | os.PathLike[str]) -> None:
 
 def unpacked(path: str | os.PathLike[str], notes: list[str]) -> IO[bytes]:
     """The bytes of a text file as a stream, once it is known to be whole."""
-    check_whole(path, notes)
+    check_complete(path, notes)
     return xopen(path, "rb", threads=0)
 
 

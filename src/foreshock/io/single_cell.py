@@ -8,7 +8,7 @@ import pandas as pd
 
 from foreshock.errors import InputError, listing, suggestion
 from foreshock.io.cells import split_cells
-from foreshock.io.files import check_whole, read_text
+from foreshock.io.files import check_complete, read_text
 from foreshock.io.limits import check_values
 from foreshock.io.matrix import Expression
 from foreshock.io.stores import StoredMatrix, genes_by_samples, open_store
@@ -75,7 +75,7 @@ def from_10x(folder: Path, notes: list[str], prefix: str = "") -> Expression:
         split_cells(read_text(_member(folder, prefix, *names), notes), [], delimiter="\t", header=False).astype(object)
         for names in (("features.tsv", "genes.tsv"), ("barcodes.tsv",))
     )
-    check_whole(path, notes)
+    check_complete(path, notes)
     try:
         rows, columns, entries, *_ = mminfo(path)
         if (rows, columns) != (len(features), len(barcodes)):

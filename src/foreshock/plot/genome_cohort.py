@@ -14,7 +14,7 @@ from foreshock.plot.style import BLUE, GREEN, GREY, INK, VERMILION, axes, label
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-__all__ = ["gene_autocorrelation", "gene_sharing", "model_orders", "model_roc", "pathway_overlap", "noise_and_calls"]
+__all__ = ["gene_autocorrelation", "gene_sharing", "model_orders", "model_roc", "noise_and_calls", "pathway_overlap"]
 
 MARKERS = "os^DvPX"
 MOST_GROUPS, MOST_BARS, MOST_POINTS = len(MARKERS), 12, 5000

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from foreshock.errors import InputError, check_format_version, listing
+from foreshock.errors import InputError, check_alpha, check_format_version, check_whole, listing
 from foreshock.io import read_series
 from foreshock.io.values import decode, encode
 from foreshock.parallel import tracked
@@ -20,7 +20,6 @@ from foreshock.result import Result
 from foreshock.series.record import MIN_POINTS, clean, lay_out, leading_jump
 from foreshock.series.result import RESEMBLES, p_text
 from foreshock.series.scan import Columns
-from foreshock.series.settings import check_alpha, check_whole
 from foreshock.series.timeline import in_order, runs_backwards, show
 from foreshock.series.verdict import Season, judge
 from foreshock.staging import staged_file

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foreshock.errors import InputError
+from foreshock.errors import InputError, check_alpha, check_whole
 from foreshock.io import parse_time, read_series
 from foreshock.methods.dynamics.windows import kendall_trend
 from foreshock.methods.enrichment import fdr
@@ -19,7 +19,7 @@ from foreshock.series.analysis import Analysis
 from foreshock.series.indicators import Gauge
 from foreshock.series.record import lay_out
 from foreshock.series.result import SeriesCollection, SeriesResult, series_name
-from foreshock.series.settings import Settings, check_alpha, check_whole
+from foreshock.series.settings import Settings
 from foreshock.series.timeline import in_order, runs_backwards, show
 from foreshock.series.verdict import Season
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 
-from foreshock.errors import InputError, suggestion
+from foreshock.errors import InputError, check_whole, suggestion
 from foreshock.methods.dynamics.detrend import METHODS
 from foreshock.methods.moments import MAX_ORDER
 
@@ -65,13 +65,3 @@ def in_points(size: float, n_points: int) -> float:
 def lag_of(name: str) -> int:
     """3 for "ac3", and 0 for an indicator that is no autocorrelation."""
     return int(name[2:]) if re.fullmatch(r"ac[0-9]+", name) else 0
-
-
-def check_whole(name: str, value: object, low: int, high: int) -> None:
-    if not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise InputError(f"{name} must be a whole number from {low:,} to {high:,}, not {value!r}.")
-
-
-def check_alpha(alpha: float) -> None:
-    if not isinstance(alpha, Real) or not 0 < alpha <= 0.5:
-        raise InputError(f"alpha is the false-alarm rate and must lie above 0 and at most 0.5, not {alpha!r}.")

@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral, Real
 from typing import Any
 
-from foreshock.errors import InputError, suggestion
+from foreshock.errors import InputError, check_alpha, check_whole, suggestion
 from foreshock.io.labels import Condition
 from foreshock.methods.moments import MAX_ORDER
 from foreshock.stages.order import MOST_STAGES
@@ -36,19 +35,13 @@ class Options:
     def __post_init__(self) -> None:
         if self.preset not in PRESETS:
             raise InputError(f"There is no preset '{self.preset}'. {suggestion(self.preset, PRESETS)}")
-        if not isinstance(self.alpha, Real) or not 0 < self.alpha < 1:
-            raise InputError(f"alpha must be between 0 and 1, such as 0.05, not {self.alpha!r}.")
-        limits = {
-            "bins": (2, MOST_STAGES),
-            "moments": (2, MAX_ORDER),
-            "resamples": (1, MOST_RESAMPLES),
-            "seed": (0, 2**63),
-        }
-        for name, (least, most) in limits.items():
-            value = getattr(self, name)
-            optional = value is None and name in ("bins", "moments")
-            if not optional and not (isinstance(value, Integral) and least <= int(value) <= most):
-                raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
+        check_alpha(self.alpha)
+        check_whole("resamples", self.resamples, 1, MOST_RESAMPLES)
+        check_whole("seed", self.seed, 0)
+        if self.bins is not None:
+            check_whole("bins", self.bins, 2, MOST_STAGES)
+        if self.moments is not None:
+            check_whole("moments", self.moments, 2, MAX_ORDER)
         if (self.resamples + 1) * self.alpha < 1:
             raise InputError(
                 f"With {self.resamples} resamples no p-value can reach {self.alpha:g}. "

@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from foreshock.errors import InputError, check_format_version
-from foreshock.methods.hmm.chain import MarkovChain, check_size, check_whole
+from foreshock.errors import InputError, check_format_version, check_whole
+from foreshock.methods.hmm.chain import MarkovChain, check_size
 from foreshock.methods.hmm.em import Convergence
 from foreshock.methods.hmm.gaussian import RIDGE, Gaussian, GaussianPrior
 from foreshock.methods.hmm.model import HMM, Missing

@@ -3,22 +3,15 @@
 from bisect import bisect
 from dataclasses import dataclass, replace
 from functools import cached_property
-from numbers import Integral
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from foreshock.errors import InputError
+from foreshock.errors import InputError, check_whole
 
 MAX_ORDER, MAX_HISTORIES = 5, 4096
 # No move is quite impossible, which keeps the scaled recursions finite whatever the data.
 LEAST_PROBABILITY, LEAST_MOBILITY = 1e-30, 1e-12
-
-
-def check_whole(name: str, value: object, least: int, most: float = np.inf) -> None:
-    if not isinstance(value, Integral) or not least <= int(value) <= most:
-        bounds = f"from {least} to {most}" if np.isfinite(most) else f"of at least {least}"
-        raise InputError(f"{name} must be a whole number {bounds}, not {value!r}.")
 
 
 def check_size(n_states: int, order: int) -> None:

@@ -5,8 +5,8 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from foreshock.errors import InputError
-from foreshock.methods.hmm.chain import MarkovChain, check_whole
+from foreshock.errors import InputError, check_whole
+from foreshock.methods.hmm.chain import MarkovChain
 from foreshock.methods.hmm.em import Convergence, maximise
 from foreshock.methods.hmm.emissions import Emission
 from foreshock.methods.hmm.inference import likeliest_path, sweep
