@@ -18,7 +18,7 @@ def examples(name):
     return re.findall(r"^```(bash|python)\n(.*?)^```", PAGES[name].read_text(encoding="utf-8"), re.M | re.S)
 
 
-@pytest.mark.parametrize("name", filter(examples, PAGES))
+@pytest.mark.parametrize("name", list(filter(examples, PAGES)))
 def test_examples_run(name, tmp_path):
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     for language, blocks in groupby(examples(name), key=lambda block: block[0]):

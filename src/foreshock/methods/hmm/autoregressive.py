@@ -158,8 +158,10 @@ class AutoregressiveHMM(HMM):
     def load(cls, path: str | os.PathLike[str]) -> Self:
         try:
             return cls.from_dict(json.loads(Path(path).expanduser().read_bytes()))
-        except (OSError, AttributeError, LookupError, TypeError, ValueError) as error:
+        except (OSError, InputError) as error:
             raise InputError(f"Cannot load a model from {path}: {error}") from error
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            raise InputError(f"{path} is damaged, or is not a model that foreshock saved ({error}).") from error
 
     def _first_emission(self, values: np.ndarray) -> Gaussian:
         given, prior = self._given, self._prior
