@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from foreshock import InputError
-from foreshock.staging import MANIFEST, staged_file, staged_folder
+from foreshock.staging import MANIFEST, check_destination, staged_file, staged_folder
 
 
 def write(folder, **files):
@@ -68,3 +68,18 @@ def test_a_failed_file_leaves_the_previous_one(out):
         staging.write_text("half")
         raise KeyboardInterrupt
     assert contents(out) == {"old": "1"}
+
+
+def test_an_edited_file_of_ours_is_kept_under_another_name(out):
+    for run in "23":
+        (out / "old").write_text(f"edit {run}")
+        write(out, old=run)
+    assert contents(out) == {"old": "3", "old.edited-1": "edit 2", "old.edited-2": "edit 3"}
+
+
+def test_a_result_may_not_replace_its_own_input(out):
+    (out / "mine").write_text("kept, so it may be an input")
+    check_destination(out, [out / "mine", None, "GRCh38"])
+    for source in (out / "old", out):
+        with pytest.raises(InputError, match="which is an input"):
+            check_destination(out, [source])

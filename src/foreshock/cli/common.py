@@ -17,18 +17,8 @@ RUNNING = "Running"
 CONNECT_SECONDS = 10
 
 
-def _usable(folder: Path) -> Path:
-    from foreshock.staging import check_destination
-
-    check_destination(folder)
-    return folder
-
-
 Out = Annotated[
-    Path,
-    typer.Option(
-        "--out", "-o", metavar="DIR", callback=_usable, help="Folder to write. An earlier result is replaced."
-    ),
+    Path, typer.Option("--out", "-o", metavar="DIR", help="Folder to write. An earlier result is replaced.")
 ]
 Samples = Annotated[Path | None, typer.Option(metavar="SHEET", help="Sample sheet: a row for each sample.")]
 Platform = Annotated[Path | None, typer.Option(metavar="FILE", help="GEO platform table, to turn probes into genes.")]

@@ -6,12 +6,12 @@ import typer
 
 from foreshock.cli.common import Out, Seed, Threads, finish
 from foreshock.cli.simulate import write_simulation
+from foreshock.staging import staged_folder
 
 
 def demo(out: Out = Path("foreshock-demo"), seed: Seed = 0, jobs: Threads = None) -> None:
     """Run the three analyses on simulated data, and show each answer beside the truth."""
     from foreshock import scan_genome, scan_series, scan_stages, simulate
-    from foreshock.staging import staged_folder
 
     data = out / "data"
     study, cohort = simulate.staged_study(seed=seed), simulate.tumour_cohort(seed=seed)

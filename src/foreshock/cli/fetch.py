@@ -9,7 +9,9 @@ import typer
 
 def fetch(
     name: Annotated[str, typer.Argument(help="A GEO accession (GSE30550, GDS507, GPL97), or 'string'.")],
-    species: Annotated[str, typer.Option(help="For STRING: human, mouse, rat, ... or an NCBI taxon id.")] = "human",
+    species: Annotated[
+        str, typer.Option(metavar="NAME", help="For STRING: human, mouse, rat, ... or an NCBI taxon id.")
+    ] = "human",
     cache: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Where to keep the files.", show_default="your cache folder")
     ] = None,

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from foreshock.cli.common import GeneSets, Layer, Out, Platform, Samples, Scheduler, Seed, Threads, finish, workers
+from foreshock.staging import check_destination
 
 
 def _method(*names: str, **options: Any) -> Any:
@@ -52,10 +53,11 @@ def genome(
     scheduler: Scheduler = None,
 ) -> None:
     """Find the genes and regions of each tumour that are under- or over-expressed."""
+    target = check_destination(out, [expression, samples, positions, gene_sets, platform, model, copy_number])
     from foreshock.genome import scan_genome
 
     # Large matrices are streamed to disk near the output, where workers can see them, and then linked into it.
-    nearby = next(parent for parent in out.expanduser().resolve().parents if parent.exists())
+    nearby = next(parent for parent in target.parents if parent.exists())
     with workers(jobs, scheduler) as pool, tempfile.TemporaryDirectory(prefix=".partial-", dir=nearby) as scratch:
         result = scan_genome(
             expression,

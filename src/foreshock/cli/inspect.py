@@ -15,7 +15,9 @@ def inspect(
     samples: Samples = None,
     platform: Platform = None,
     layer: Layer = None,
-    kind: Annotated[str | None, typer.Option(help=f"What the file holds: {_KINDS}.", show_default="a guess")] = None,
+    kind: Annotated[
+        str | None, typer.Option(metavar="NAME", help=f"What the file holds: {_KINDS}.", show_default="a guess")
+    ] = None,
 ) -> None:
     """Show what is understood of a file, and the command to run next."""
     from foreshock.io import inspect_file

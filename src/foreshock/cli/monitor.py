@@ -8,6 +8,7 @@ from typer import Option, echo
 from foreshock.cli.common import finish
 from foreshock.cli.series import Backwards, Log, Season, SeriesTable, Time, Value
 from foreshock.errors import InputError
+from foreshock.staging import check_destination
 
 
 def monitor(
@@ -31,6 +32,8 @@ def monitor(
     seed: Annotated[int | None, Option(help="The same seed gives the same result.", show_default="0")] = None,
 ) -> None:
     """Replay a series, or feed new points to a saved watch, and report the first alarm."""
+    if out:
+        check_destination(out, [table])
     from foreshock.series import Monitor
 
     options = {"alpha": alpha, "start": start, "horizon": horizon, "seed": seed}

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from foreshock.cli.common import Out, Scheduler, Seed, Threads, finish, workers
+from foreshock.staging import check_destination
 
 
 def _record(text: str, *names: str, **more: Any) -> Any:
@@ -53,6 +54,7 @@ def series(
     scheduler: Scheduler = None,
 ) -> None:
     """Test whether a time series is losing resilience: recovering ever more slowly from disturbance."""
+    check_destination(out, [table])
     from foreshock.series import scan_series
 
     with workers(jobs, scheduler) as pool:

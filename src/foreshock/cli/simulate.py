@@ -10,6 +10,7 @@ import typer
 
 from foreshock.cli.common import Out, Seed
 from foreshock.errors import InputError
+from foreshock.staging import staged_folder
 
 
 class Kind(StrEnum):
@@ -47,7 +48,6 @@ def simulate(
 ) -> None:
     """Write simulated data, and its known answer as truth.json."""
     from foreshock import simulate as systems
-    from foreshock.staging import staged_folder
 
     simulators: dict[Kind, tuple[Any, dict[str, Any]]] = {
         Kind.study: (systems.staged_study, {"rise": 1}),

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from foreshock.cli.common import GeneSets, Layer, Out, Platform, Samples, Scheduler, Seed, Threads, finish, workers
+from foreshock.staging import check_destination
 
 DESIGN, METHOD = "Design", "Method"
 
@@ -58,6 +59,7 @@ def stages(
     scheduler: Scheduler = None,
 ) -> None:
     """Find the stage of a study at which the system is about to tip, and the genes that lead."""
+    check_destination(out, [expression, samples, network, gene_sets, platform])
     from foreshock.stages import scan_stages
 
     with workers(jobs, scheduler) as pool:
