@@ -19,7 +19,13 @@ def order_of(labels, told=None, **columns):
         ["baseline", "D1", "D3", "D14"],
         ["-24h", "0", "6h"],
         ["day-1", "day-2", "day-10"],
-        ["E8.5", "E9.25", "E10.5"],
+        ["D-7", "D-1", "D0", "D1", "D7"],
+        ["Week−2", "Week 2", "Week 10"],
+        ["screening", "baseline", "week 1", "follow-up"],
+        ["0m", "15m", "1h", "1d"],
+        ["C1D1", "C1D8", "C2D1"],
+        ["Stage 0", "Stage I", "Stage II", "Stage IIa", "Stage IIb", "Stage IV"],
+        ["E8.5", "E9.25", "E10.5", "P0", "P7", "adult"],
         ["T1", "T2", "T10"],
         ["stage II", "stage IV", "stage IX"],
         ["3 dpi", "10 dpi", "2_wpi"],
@@ -33,7 +39,7 @@ def test_labels_that_say_their_order(labels):
 def test_an_ordered_category_is_followed_and_an_unordered_one_is_not():
     names = ["mild", "bad", "worse", "mild"]
     assert order_of(pd.Categorical(names, ["worse", "mild", "bad"], ordered=True)) == ["worse", "mild", "bad"]
-    with pytest.raises(InputError, match="--stage-order 'mild,bad,worse'"):
+    with pytest.raises(InputError, match="first: mild, bad, worse"):
         order_of(pd.Categorical(names))
 
 

@@ -1,6 +1,5 @@
 """Put stage labels in order: as told, by number, or by what they say about time. Never alphabetically."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,22 +8,10 @@ import pandas as pd
 
 from foreshock.errors import InputError, listing
 from foreshock.io import find_label
-from foreshock.io.labels import folded, named
-from foreshock.io.times import holds_dates, to_times
+from foreshock.io.labels import folded, keyword, named
+from foreshock.stages.wording import ranks_of
 
 MOST_STAGES = 100
-_HOURS = {
-    "s|secs?|seconds?": 1 / 3600,
-    "mins?|minutes?": 1 / 60,
-    "h|hrs?|hours?|hp[a-z]": 1,
-    "d|days?|dp[a-z]": 24,
-    "w|wks?|weeks?|wp[a-z]": 168,
-    "mos?|months?": 730.5,
-    "y|yrs?|years?": 8766,
-}
-_START = re.compile(r"base ?line|bl|pre\w*[- ]?(treatment|challenge|infection|dose)|pre|control|ctrl|untreated")
-_NUMBER = re.compile(r"((?:(?<![\w.])-)?\d+(?:\.\d+)?)")
-_NUMERALS = ["i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x"]
 
 
 def ordered_stages(
@@ -43,7 +30,7 @@ def ordered_stages(
         ranks = _as_told(labels, stage_order, column, notes)
     elif isinstance(sheet[column].dtype, pd.CategoricalDtype) and sheet[column].cat.ordered:
         ranks = sheet[column].cat.categories.get_indexer(labels).astype(float)
-    elif (ranks := _from_column(sheet, column, codes, notes)) is None and (ranks := _from_labels(labels)) is None:
+    elif (ranks := _from_column(sheet, column, codes, notes)) is None and (ranks := ranks_of(labels)) is None:
         ranks = _from_position(labels, codes, column, notes)
 
     kept = np.flatnonzero(~np.isnan(ranks))
@@ -82,7 +69,7 @@ def _as_told(labels: list[Any], order: str | Sequence[Any], column: Any, notes: 
 
 def _from_column(sheet: pd.DataFrame, column: Any, codes: np.ndarray, notes: list[str]) -> np.ndarray | None:
     """Use a column such as `stage_order`, if it gives each stage a number of its own."""
-    name = named(sheet.columns, [re.sub(r"[\W_]+", "", folded(column)) + "order", "stageorder"])
+    name = named(sheet.columns, [f"{keyword(column)}order", "stageorder"])
     if name is None or not pd.api.types.is_numeric_dtype(sheet[name]):
         return None
     numbers = sheet[name][codes >= 0].groupby(codes[codes >= 0])
@@ -92,48 +79,13 @@ def _from_column(sheet: pd.DataFrame, column: Any, codes: np.ndarray, notes: lis
     return numbers.first().to_numpy(float)
 
 
-def _from_labels(labels: list[Any]) -> np.ndarray | None:
-    """Numbers, dates, times such as "5h" and "day 2", or one wording with a number in it, such as "stage II"."""
-    series = pd.Series(labels)
-    if series.dtype.kind in "iufb":
-        return series.to_numpy(float)
-    if series.dtype.kind in "mM" or (series.astype(str).str.contains(r"\d{4}").all() and holds_dates(series)):
-        return pd.Series(to_times(series)).rank(method="dense").to_numpy()
-    ranks, wordings = [], set()
-    for label in labels:
-        text = folded(label).replace("_", " ")
-        parts = _NUMBER.split(text if _NUMBER.search(text) else re.sub(r"\b[ivx]+\b", _arabic, text))
-        if _START.fullmatch(text) and -np.inf not in ranks:
-            ranks.append(-np.inf)
-        elif len(parts) != 3:
-            return None
-        else:
-            wording, hours = _unit(parts[0], parts[2])
-            ranks.append(round(float(parts[1]) * hours, 9))
-            wordings |= {wording} if ranks[-1] else set()  # zero is zero in any unit
-    return np.array(ranks) if len(wordings) <= 1 else None
-
-
-def _arabic(match: re.Match[str]) -> str:
-    return str(_NUMERALS.index(match[0]) + 1) if match[0] in _NUMERALS else match[0]
-
-
-def _unit(before: str, after: str) -> tuple[tuple[str, ...], float]:
-    """What is left of a label's words without its unit of time, and that unit in hours."""
-    words = re.findall(r"[^\W\d]+", f"{before} {after}")
-    for pattern, hours in _HOURS.items():
-        if len(rest := [word for word in words if not re.fullmatch(pattern, word)]) < len(words):
-            return ("time", *rest), hours
-    return tuple(words), 1
-
-
 def _from_position(labels: list[Any], codes: np.ndarray, column: Any, notes: list[str]) -> np.ndarray:
     """Trust the order of the samples only if someone seems to have arranged them stage by stage."""
     names = [folded(label) for label in labels]
     if len(labels) > 2 and ((np.diff(codes[codes >= 0]) < 0).any() or names == sorted(names)):
         raise InputError(
-            f"The labels in column '{column}' do not say which stage comes first. List them in order, "
-            f"such as: --stage-order '{','.join(map(str, labels))}'"
+            f"The labels in column '{column}' do not say which stage comes first: {listing(labels, 30)}. "
+            "List them from first to last, with commas between, as --stage-order."
         )
     notes.append(f"The stages were taken in the samples' order: {listing(labels, 12)}. Change it with --stage-order.")
     return np.arange(len(labels), dtype=float)
