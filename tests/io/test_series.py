@@ -33,7 +33,25 @@ def test_dates_are_read_in_any_one_format(tmp_path_factory, form, start):
         ("  year   x\n  2001   1\n  2002   2 \n   999   3\n", [2001, 2002, 999]),
         ("# comment\n" * 99 + "t,x\n5 h,1\n6 h,2\n12 h,3\n", [5, 6, 12]),
         ("time,x\n10:00,1\n10:30,2\n11:00:00,3\n", [10, 10.5, 11]),
-        ("date,x\n2020Q4,1\n2021Q1,2\n2021Q2,3\n", [2020.75, 2021, 2021.25]),
+        *(
+            (f"{header},x\n{first},1\n{second},2\n{third},3\n", pd.date_range(start, periods=3, freq=step))
+            for header, first, second, third, start, step in [
+                ("when", "2020Q4", "2021Q1", "2021Q2", "2020-10", "QS"),
+                ("when", "Q4 2020", "Q1 2021", "Q2 2021", "2020-10", "QS"),
+                ("year,quarter", "2020,4", "2021,1", "2021,2", "2020-10", "QS"),
+                ("when", "2020M12", "2021m1", "2021M02", "2020-12", "MS"),
+                ("when", "2020 DEC", "2021 JAN", "2021 FEB", "2020-12", "MS"),
+                ("when", "202012", "202101", "202102", "2020-12", "MS"),
+                ("when", "2020.12", "2021.01", "2021.02", "2020-12", "MS"),
+                ("when", "01/12/2020", "01/01/2021", "01/02/2021", "2020-12", "MS"),
+                ("when", "2020-W53", "2021-W01", "2021-W02", "2020-12-28", "7D"),
+                ("year,week", "2020,53", "2021,1", "2021,2", "2020-12-28", "7D"),
+                ("year,doy", "2020,366", "2021,1", "2021,2", "2020-12-31", "D"),
+                ("when", "20201231", "20210101", "20210102", "2020-12-31", "D"),
+            ]
+        ),
+        (",Jahr,x\n1,2003,1\n2,2002,2\n3,2001,3\n", [2003, 2002, 2001]),
+        ("year,x\n2001.1,1\n2001.2,2\n2001.3,3\n", [2001.1, 2001.2, 2001.3]),
         ("site,t,x\nMarsh 12,1,1\nMarsh 12,2,2\nMarsh 12,3,3\n", [1, 2, 3]),
         ("country,1990,1991,1992\nChad,1,2,3\n", [1990, 1991, 1992]),
         (
@@ -64,6 +82,8 @@ def test_the_time_is_found(tmp_path, text, times):
         ("date,x\n2024-01-30,1\n", {"time": "dat"}, "Did you mean 'date'"),
         ("time,x\n1,<0.1\n2,<0.1\n3,0.5\n", {}, "row 2, column 'x': '<0.1' is not a number"),
         ("time,x\n1,low\n2,high\n", {}, "only text in x"),
+        ("when,x\nwinter 2001,1\nspring 2001,2\n", {}, "seems to hold the times"),
+        ("dose,x\n3,1\n2,5\n1,2\n", {}, "falls evenly"),
         ("when,x\nearly,1\nlate,2\n", {"time": "when"}, "which is no time"),
     ],
 )
@@ -99,3 +119,15 @@ def test_parse_time():
     assert parse_time("2001.5", pd.Index([1.0])) == 2001.5
     with pytest.raises(InputError, match="like 2020-01-01"):
         parse_time("02/01/2020", dates)
+
+
+def test_several_series_in_one_table_are_not_mixed():
+    times, values = np.repeat(np.arange(50), 2), np.random.default_rng(0).poisson(3, 100)
+    table = pd.DataFrame({"time": times, "site": ["a", "b"] * 50, "count": values})
+    staggered = table.assign(time=np.arange(100)).sort_values("site", kind="stable")
+    for long in (table, table.assign(site=[1, 2] * 50), staggered):
+        with pytest.raises(InputError, match="--by site"):
+            read_series(long)
+        assert list(read_series(long, by="site")) == ["site", "count"]
+    for one in (table.drop(columns="site"), table.rename(columns={"site": "replicate"}), staggered.sort_index()):
+        assert list(read_series(one)) == ["count"]

@@ -7,7 +7,7 @@ import pandas as pd
 from foreshock.errors import InputError
 from foreshock.io.cells import split_cells
 from foreshock.io.matrix import Expression
-from foreshock.io.numeric import finite, to_numbers
+from foreshock.io.numeric import measured, to_numbers
 
 _FILLER = "-666"
 
@@ -32,5 +32,5 @@ def from_gct(text: str, notes: list[str]) -> Expression:
     labels, values = cells.iloc[:, : gene_fields + 1].astype(object), cells.iloc[:, gene_fields + 1 :]
     annotation = labels.iloc[sample_fields:].set_index(labels.columns[0])
     fields = {labels.iat[row, 0]: values.iloc[row].replace(_FILLER, "").array for row in range(sample_fields)}
-    numbers = finite(to_numbers(values.iloc[sample_fields:]), notes)
+    numbers = measured(to_numbers(values.iloc[sample_fields:]), notes)
     return Expression(numbers, annotation.mask(annotation == _FILLER), pd.DataFrame(fields, values.columns))

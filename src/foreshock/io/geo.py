@@ -15,7 +15,7 @@ from foreshock.io.cells import is_text_file, split_cells
 from foreshock.io.files import is_path, read_text, reading
 from foreshock.io.labels import named
 from foreshock.io.matrix import Expression
-from foreshock.io.numeric import finite, to_numbers
+from foreshock.io.numeric import measured, to_numbers
 from foreshock.io.tables import as_frame
 
 _SYMBOLS = ("genesymbol", "symbol", "genesymbols", "ilmngene", "genename", "gene", "geneassignment", "preferredname")
@@ -46,7 +46,7 @@ def from_geo(text: str, notes: list[str]) -> Expression:
     samples = cells.columns.isin(sheet.index)
     annotation = cells.loc[:, ~samples].astype(object).set_index(cells.columns[0])
     annotation = annotation.rename(columns={"IDENTIFIER": "symbol"})
-    values = finite(to_numbers(cells.loc[:, samples]), notes)
+    values = measured(to_numbers(cells.loc[:, samples]), notes)
     return Expression(values, annotation, sheet.loc[cells.columns[samples]])
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from foreshock.errors import InputError
 from foreshock.io.cells import is_text_file, read_cells
+from foreshock.io.clock import TIME_WORDS
 from foreshock.io.files import extension, peek, read_text
 from foreshock.io.genes import GENE_COLUMNS
 from foreshock.io.geo import has_empty_table, is_geo
@@ -13,7 +14,6 @@ from foreshock.io.network import LINK_ENDS, is_string_file
 from foreshock.io.numeric import numeric_columns
 from foreshock.io.positions import GTF_EXTENSIONS, PLACE_COLUMNS, read_positions
 from foreshock.io.samples import SAMPLE_COLUMNS
-from foreshock.io.series import TIME_WORDS
 from foreshock.io.times import holds_dates
 
 
@@ -40,7 +40,7 @@ def _kind_of_table(path: Path) -> str:
     cells = read_cells(path, []).iloc[:, :200]
     words, numeric = [keyword(name) for name in cells.columns], numeric_columns(cells)
     has_genes = words[0] in GENE_COLUMNS or bool({*words} & {*GENE_COLUMNS} - {"id", "name"})
-    if any(a in words and b in words for a, b in LINK_ENDS):
+    if words[0] not in SAMPLE_COLUMNS and any(a in words and b in words for a, b in LINK_ENDS):
         return "network"
     if words[:2] == ["stringproteinid", "preferredname"]:
         return "platform"

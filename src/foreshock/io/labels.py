@@ -32,6 +32,11 @@ def _as_name(label: Any) -> str:
     return "" if pd.isna(label) is True else str(label).removesuffix(".0")
 
 
+def as_list(given: Any) -> list[Any]:
+    """An option that takes nothing, one name or several, as a list without repeats."""
+    return list(dict.fromkeys([] if given is None else given if pd.api.types.is_list_like(given) else [given]))
+
+
 def folded(text: object) -> str:
     """The form in which two spellings of a label are equal: no letter case, no stray spaces."""
     return " ".join(unicodedata.normalize("NFKC", str(text)).casefold().split())

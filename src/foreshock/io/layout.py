@@ -12,7 +12,7 @@ from foreshock.io.genes import GENE_COLUMNS
 from foreshock.io.labels import as_names, keyword, named
 from foreshock.io.limits import check_dense
 from foreshock.io.matrix import Expression
-from foreshock.io.numeric import finite, numeric_columns, to_numbers
+from foreshock.io.numeric import measured, numeric_columns, to_numbers
 from foreshock.io.positions import PLACE_COLUMNS
 from foreshock.io.samples import SAMPLE_COLUMNS, Sheet
 
@@ -79,7 +79,7 @@ def from_table(frame: pd.DataFrame, sheet: Sheet | None, *, own_index: bool, not
         notes.append(f"These rows describe the samples and are not genes: {listing(design)}.")
         frame, rows = frame.iloc[top:], rows[top:]
 
-    values = finite(to_numbers(frame if is_value.all() else frame.loc[:, is_value]), notes)
+    values = measured(to_numbers(frame if is_value.all() else frame.loc[:, is_value]), notes)
     is_label = usable & ~is_value
     if not turned and len(others := names[is_label & ~np.isin(words, list(_PLACES))]):
         notes.append(f"These columns describe the genes and are not samples: {listing(others)}.")
@@ -131,7 +131,7 @@ def _from_long(frame: pd.DataFrame, notes: list[str]) -> Expression:
         raise InputError(f"row {frame.index[at]} repeats {genes[rows[at]]} in {samples[columns[at]]}. Keep one value.")
     check_dense(len(genes), len(samples))
     values = np.full((len(genes), len(samples)), np.nan)
-    values[rows, columns] = finite(to_numbers(rest.loc[:, is_value])[:, 0], notes)
+    values[rows, columns] = measured(to_numbers(rest.loc[:, is_value])[:, 0], notes)
     notes.append("The table has a row for each gene in each sample.")
     annotation = rest.iloc[np.unique(rows, return_index=True)[1], about_genes].set_axis(genes)
     sheet = rest.iloc[np.unique(columns, return_index=True)[1], ~about_genes & ~is_value].set_axis(samples)

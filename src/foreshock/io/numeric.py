@@ -12,6 +12,7 @@ from foreshock.errors import InputError
 
 MISSING = frozenset({"", "na", "n/a", "nan", "null", "<na>", "#n/a", "#na", "-", "--", ".", "?"})
 _NO_NUMBER = MISSING | {"#div/0!", "#value!", "#num!", "#ref!", "#name?", "none"}
+_MISSING_CODES = (-9999, -999.9, -999, -99.99, -99.9)
 _PLAIN = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity)$"
 _GROUPED = r"^[-+]?[1-9]\d{{0,2}}([{0}]\d{{3}})+([{1}]\d*)?$"
 _LOOSE = re.compile(r"[-+−(<>$€£]?([.,]?\d[\d.,\s']*(e[-+]?\d+)?|inf|infinity)[-)%]?", re.IGNORECASE)
@@ -123,10 +124,16 @@ def _error(frame: pd.DataFrame, wrong: pa.ChunkedArray, problem: str) -> InputEr
     return InputError(f"row {frame.index[row]}, column '{frame.columns[column]}': {cell!r} {problem}{others}.")
 
 
-def finite(values: np.ndarray, notes: list[str]) -> np.ndarray:
-    """`values`, changed in place so that infinities, such as the log of zero, are missing."""
+def measured(values: np.ndarray, notes: list[str]) -> np.ndarray:
+    """`values`, changed in place so that infinities are missing, as is a code such as -999 far below its column."""
     infinite = np.isinf(values)
     if infinite.any():
         values[infinite] = np.nan
         notes.append(f"{infinite.sum():,} infinite values were treated as missing.")
+    for code in _MISSING_CODES if (values <= max(_MISSING_CODES)).any() else []:
+        coded = np.isclose(values, code, rtol=1e-6)
+        coded &= ~((values < code / 2) & ~coded).any(axis=0)
+        if coded.any():
+            values[coded] = np.nan
+            notes.append(f"{coded.sum():,} values of {code:g} were taken as a code for missing.")
     return values

@@ -22,7 +22,7 @@ from foreshock.io.layout import STAGE_COLUMNS, SUBJECT_COLUMNS
 from foreshock.io.network import read_network
 from foreshock.io.positions import read_positions
 from foreshock.io.samples import Sheet
-from foreshock.io.series import read_series
+from foreshock.io.series import series_and_keys
 from foreshock.io.tables import read_table, with_labels
 from foreshock.methods.scale import detect_scale
 
@@ -140,7 +140,7 @@ def _samples(overview: Overview) -> None:
 
 
 def _series(overview: Overview) -> None:
-    series = read_series(overview.path, notes=overview.notes)
+    series, by = series_and_keys(overview.path, None, None, None, overview.notes)
     times, table = series.index, read_table(overview.path)
     ends = [str(time).removesuffix(" 00:00:00") for time in (times.min(), times.max())]
     overview.facts |= {
@@ -150,23 +150,11 @@ def _series(overview: Overview) -> None:
         "Missing": _missing(series.isna().to_numpy().sum(), series.size),
     }
     flags = ["--time", times.name] if times.name and times.name in table else []
-    if flags and (by := _series_keys(table, times.name)):
+    if by:
         varying = table.groupby(by, dropna=False)[list(series.columns.drop(by, errors="ignore"))].nunique().max() > 1
         flags += [word for name in by for word in ("--by", name)]
         flags += [] if varying.all() else [word for name in varying.index[varying] for word in ("--value", name)]
     overview.suggest("series", overview.path, *flags, "-o", "series")
-
-
-def _series_keys(table: pd.DataFrame, time: Any) -> list[Any]:
-    """The columns that tell apart several series in a long table: labels that make the times repeat less."""
-    labels = [
-        name for name, column in table.items() if column.dtype.kind != "f" and column.nunique() <= len(table) / 10
-    ]
-    keys: list[Any] = []
-    for name in sorted(labels, key=lambda name: table[name].dtype.kind == "i"):
-        if table.duplicated([time, *keys, name]).sum() < 0.99 * table.duplicated([time, *keys]).sum():
-            keys.append(name)
-    return keys
 
 
 def _network(overview: Overview) -> None:

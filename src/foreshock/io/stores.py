@@ -11,7 +11,7 @@ import numpy as np
 
 from foreshock.io.files import reading
 from foreshock.io.limits import check_dense, check_values
-from foreshock.io.numeric import finite
+from foreshock.io.numeric import measured
 
 _SPAN = 2**24  # Values read from a dense store at a time.
 
@@ -35,11 +35,11 @@ def genes_by_samples(matrix: Any, notes: list[str]) -> Any:
     dtype = np.float32 if matrix.dtype.itemsize <= 4 else np.float64
     if not hasattr(matrix, "tocsr"):
         check_dense(*matrix.shape)
-        return finite(np.array(np.asarray(matrix).T, dtype, order="C"), notes)
+        return measured(np.array(np.asarray(matrix).T, dtype, order="C"), notes)
     from scipy.sparse import csc_array
 
     values = csc_array(matrix.T, dtype=dtype, copy=True)
-    finite(values.data, notes)
+    measured(values.data, notes)
     return values
 
 

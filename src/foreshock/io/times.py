@@ -1,8 +1,11 @@
 """Read times: numbers, decimal years, or dates in one format."""
 
+import re
 import warnings
+from datetime import date, timedelta
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from pandas.tseries.api import guess_datetime_format
 
@@ -11,9 +14,23 @@ from foreshock.io.labels import as_names, keyword
 from foreshock.io.numeric import MISSING, holds_numbers, to_numbers
 
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?"
+# A year and the number of its quarter, month, week or day: 2020Q1, Q1 2020, 2018M04, 2017-W35, 2017D200.
+_PERIOD = re.compile(r"(?i)(?:(\d{4})\W*)?([qmwd])(\d{1,3})(?(1)|\W+(\d{4}))$")
 _DATE = rf"(?i)\d{{4}}[-/]\d\d?\b|\d\d?/\d{{4}}|\d\d?([-/.])\d\d?\1(\d\d){{1,2}}\b|(\d+\W|\w+day,? )?{_MONTH}\W+\d"
+_DATE += rf"|\d{{4}}\W+{_MONTH}$"
 CLOCK = r"\d+:\d\d(:\d\d(\.\d+)?)?"
-_OTHER_FORMS = ("%Y/%b/%d", "%Y/%B/%d", "%d/%m/%y", "%m/%d/%y", "%d.%m.%y", "%d-%b-%y", "%b-%y", "%b %Y", "%m/%Y")
+_OTHER_FORMS: tuple[str, ...] = (
+    "%Y/%b/%d",
+    "%Y/%B/%d",
+    "%d/%m/%y",
+    "%m/%d/%y",
+    "%d.%m.%y",
+    "%d-%b-%y",
+    "%b-%y",
+    "%b %Y",
+    "%m/%Y",
+)
+_OTHER_FORMS += ("%Y %b", "%Y %B", "%Y-%b")
 
 
 def holds_dates(column: pd.Series) -> bool:
@@ -21,7 +38,12 @@ def holds_dates(column: pd.Series) -> bool:
     if column.dtype.kind != "O" and column.dtype.kind != "U":
         return column.dtype.kind == "M"
     cells = pd.Series([str(cell) for cell in column.array[:: len(column) // 20 or 1].tolist()], dtype=object)
-    return bool((cells.str.match(_DATE) & cells.str.contains(r"\d\d")).mean() > 0.5)
+    return bool(((cells.str.match(_DATE) | cells.str.match(_PERIOD)) & cells.str.contains(r"\d\d")).mean() > 0.5)
+
+
+def holds_coded_dates(numbers: pd.Index) -> bool:
+    """Whether numbers are dates written as 20080915, 200809 or 2008.09."""
+    return _coded_dates(numbers) is not numbers
 
 
 def to_times(column: pd.Series) -> pd.Index:
@@ -47,39 +69,49 @@ def to_times(column: pd.Series) -> pd.Index:
     times[abs(times) == float("inf")] = float("nan")
     whole = column.dtype.kind != "f" and (times % 1 == 0).all() and (abs(times) < 2**63).all()
     numbers = pd.Index(times.astype(int) if whole else times, name=column.name)
-    return _coded_dates(numbers) if keyword(column.name) == "date" else numbers
+    if keyword(column.name) == "date" and numbers.min() > 10_000 and numbers.max() < 80_000:
+        return pd.to_datetime(numbers, unit="D", origin="1899-12-30")  # a spreadsheet's count of days
+    return _coded_dates(numbers)
 
 
 def _without_unit(column: pd.Series) -> pd.Series:
-    """Times on a clock as hours, quarters as years, and "5 h" or "day 5" as 5 if every row has the same words."""
+    """Times on a clock as hours, and "5 h" or "day 5" as 5 if every row has the same words."""
     text = pd.Series(as_names(column), column.index, dtype=object, name=column.name)
     if text.str.fullmatch(CLOCK).all():
         return text.map(lambda time: sum(float(part) / 60**at for at, part in enumerate(time.split(":"))))
-    if text.str.fullmatch(r"\d{4}[- ]?Q[1-4]").all():
-        return text.map(lambda time: int(time[:4]) + (int(time[-1]) - 1) / 4)
     parts = text.str.extract(r"^([^\d-]*)(-?[\d.,]+)(\D*)$")
     same = parts[1].notna().all() and (parts[0] + parts[2]).str.lower().str.strip().nunique() == 1
     return parts[1].rename(column.name) if same else column
 
 
 def _coded_dates(numbers: pd.Index) -> pd.Index:
-    """Dates written as 20080915, as 200809, or as a spreadsheet's count of days. Years stay numbers."""
-    if numbers.min() > 10_000 and numbers.max() < 80_000:
-        return pd.to_datetime(numbers, unit="D", origin="1899-12-30")
-    for form, shift in (("%Y%m%d", 10_000), ("%Y%m", 100)):
+    """`numbers` as dates if every one of them spells a date; or else as they are."""
+    for form, shift, places in (("%Y%m%d", 10_000, 0), ("%Y%m", 100, 0), ("%Y.%m", 1, 2)):
         if numbers.min() > 1700 * shift and numbers.max() < 2200 * shift:
-            dates = pd.to_datetime(numbers.map("{:.0f}".format), format=form, errors="coerce")
-            return dates if dates.isna().sum() == numbers.isna().sum() else numbers
+            dates = pd.to_datetime(numbers.map(f"{{:.{places}f}}".format), format=form, errors="coerce")
+            exact = np.allclose(numbers, numbers.to_numpy().round(places), rtol=0, atol=1e-6, equal_nan=True)
+            if exact and dates.isna().sum() == numbers.isna().sum():
+                return dates
     return numbers
+
+
+def _start_of(period: re.Match[str]) -> str:
+    year, unit, passed = int(period[1] or period[4]), period[2].upper(), int(period[3]) - 1
+    if unit in "QM":
+        return f"{year}-{passed * (3 if unit == 'Q' else 1) + 1:02}-01"
+    first = date.fromisocalendar(year, 1, 1) if unit == "W" else date(year, 1, 1)
+    return str(first + timedelta(passed * (7 if unit == "W" else 1)))
 
 
 def _dates(column: pd.Series) -> pd.DatetimeIndex:
     text = column.astype(object).map(str).str.strip()
     text = text.mask(column.isna() | text.str.lower().isin(MISSING))
+    if _PERIOD.match(text.dropna().iloc[0]):
+        text = text.str.replace(_PERIOD, _start_of, regex=True)
     first = text.dropna().iloc[0]
     with warnings.catch_warnings(action="ignore"):
         guesses = [guess_datetime_format(first, dayfirst=dayfirst) for dayfirst in (False, not first[:4].isdigit())]
-    formats = ["ISO8601"] if first[:4].isdigit() and first[4:5] == "-" else [*filter(None, guesses), *_OTHER_FORMS]
+    formats = ["ISO8601"] if re.match(r"\d{4}-\d", first) else [*filter(None, guesses), *_OTHER_FORMS]
     readings = [pd.to_datetime(text, format=form, errors="coerce", utc=True) for form in dict.fromkeys(formats)]
     best = max(readings, key=pd.Series.count)
     if best.count() < text.count():
@@ -88,6 +120,9 @@ def _dates(column: pd.Series) -> pd.DatetimeIndex:
             f"row {column.index[row]}, column '{column.name}': {text.iloc[row]!r} is not a date like the others. "
             "Write every date like 2008-09-15, or as a decimal year if any is before 1678."
         )
+    for reading in readings:  # 01/02/1985, 01/03/1985 and so on for years are months, not the start of each January
+        if reading.count() == best.count() and reading.dt.day.nunique() == 1 and reading.dt.year.nunique() > 1:
+            return pd.DatetimeIndex(reading).tz_localize(None)
     for other in readings:
         if other.count() == best.count() and not other.equals(best):
             row = (other.ne(best) & text.notna()).to_numpy().argmax()

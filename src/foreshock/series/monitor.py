@@ -13,13 +13,13 @@ import pandas as pd
 
 from foreshock.errors import InputError, check_alpha, check_format_version, check_whole, listing
 from foreshock.io import read_series
+from foreshock.io.series import Columns
 from foreshock.io.values import decode, encode
 from foreshock.parallel import tracked
 from foreshock.provenance import Provenance
 from foreshock.result import Result
 from foreshock.series.record import MIN_POINTS, clean, lay_out, leading_jump
 from foreshock.series.result import RESEMBLES, p_text
-from foreshock.series.scan import Columns
 from foreshock.series.timeline import in_order, runs_backwards, show
 from foreshock.series.verdict import Season, judge
 from foreshock.staging import staged_file

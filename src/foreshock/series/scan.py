@@ -11,6 +11,8 @@ import pandas as pd
 
 from foreshock.errors import InputError, check_alpha, check_whole
 from foreshock.io import parse_time, read_series
+from foreshock.io.labels import as_list
+from foreshock.io.series import Columns
 from foreshock.methods.dynamics.windows import kendall_trend
 from foreshock.methods.enrichment import fdr
 from foreshock.parallel import Jobs, run_blocks
@@ -23,7 +25,6 @@ from foreshock.series.settings import Settings
 from foreshock.series.timeline import in_order, runs_backwards, show
 from foreshock.series.verdict import Season
 
-Columns = Hashable | Sequence[Hashable] | None
 _SUMMARY = ("p_value", "kind", "variance_rising", "variance_p_value", "n_points", "jump_time")
 
 
@@ -83,7 +84,7 @@ def scan_series(
     check_alpha(alpha)
     check_whole("seed", seed, 0, 2**63)
     notes: list[str] = []
-    keys = _listed(by)
+    keys = as_list(by)
     ends = [until] if isinstance(until, str) and not re.search(r"^\W*\d|\d{4}", until) else []
     frame = read_series(table, time=time, values=value, by=keys + ends, notes=notes)
     backwards = runs_backwards(frame.index, notes) if backwards is None else backwards
@@ -120,11 +121,6 @@ def rolling_indicators(
 def kendall_tau(indicators: pd.DataFrame) -> pd.Series:
     """Each column's trend down the rows. It comes with no p-value, since windows overlap; `scan_series` gives one."""
     return pd.Series(kendall_trend(indicators.to_numpy(float).T), indicators.columns, name="tau")
-
-
-def _listed(columns: Columns) -> list[Any]:
-    wanted: Any = [] if columns is None else columns if pd.api.types.is_list_like(columns) else [columns]
-    return list(dict.fromkeys(wanted))
 
 
 def _before(frame: pd.DataFrame, until: Any, column: Hashable, backwards: bool, notes: list[str]) -> pd.DataFrame:

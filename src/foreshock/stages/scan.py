@@ -8,7 +8,7 @@ import pandas as pd
 
 from foreshock.errors import listing
 from foreshock.io import find_column, read_expression, read_gene_sets, read_network
-from foreshock.io.labels import Condition
+from foreshock.io.labels import Condition, as_list
 from foreshock.methods.enrichment import enrich
 from foreshock.parallel import Jobs, thread_count
 from foreshock.provenance import Provenance
@@ -81,7 +81,7 @@ def scan_stages(
         bins=bins,
         subject=subject,
         batch=batch,
-        covariates=[covariates] if isinstance(covariates, str) else list(covariates or ()),
+        covariates=as_list(covariates),
         where=where,
         control=control,
         reference=reference,
