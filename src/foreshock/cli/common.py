@@ -23,6 +23,9 @@ Out = Annotated[
 Samples = Annotated[Path | None, typer.Option(metavar="SHEET", help="Sample sheet: a row for each sample.")]
 Platform = Annotated[Path | None, typer.Option(metavar="FILE", help="GEO platform table, to turn probes into genes.")]
 Layer = Annotated[str | None, typer.Option(metavar="NAME", help="Layer of an AnnData file to use instead of X.")]
+Scale = Annotated[
+    str | None, typer.Option(metavar="NAME", help="counts, linear, log, ratio or log-ratio.", show_default="found")
+]
 GeneSets = Annotated[Path | None, typer.Option(metavar="GMT", help="Gene sets to test for enrichment.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.", rich_help_panel=RUNNING)]
 Threads = Annotated[

@@ -6,7 +6,19 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from foreshock.cli.common import GeneSets, Layer, Out, Platform, Samples, Scheduler, Seed, Threads, finish, workers
+from foreshock.cli.common import (
+    GeneSets,
+    Layer,
+    Out,
+    Platform,
+    Samples,
+    Scale,
+    Scheduler,
+    Seed,
+    Threads,
+    finish,
+    workers,
+)
 from foreshock.staging import check_destination
 
 
@@ -34,6 +46,7 @@ def genome(
     gene_sets: GeneSets = None,
     platform: Platform = None,
     layer: Layer = None,
+    scale: Scale = None,
     preset: Annotated[str | None, _method(metavar="NAME", help="'published' calls genes as the paper does.")] = None,
     order: Annotated[int, _method(help="Markov order of the gene calls' HMM.")] = 2,
     ar_order: Annotated[int, _method(help="Its autoregressive order.")] = 2,
@@ -77,6 +90,7 @@ def genome(
             keep_sex_chromosomes=keep_sex_chromosomes,
             platform=platform,
             layer=layer,
+            scale=scale,
             overflow=Path(scratch) / "matrices.zarr",
             seed=seed,
             jobs=pool,

@@ -5,7 +5,19 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from foreshock.cli.common import GeneSets, Layer, Out, Platform, Samples, Scheduler, Seed, Threads, finish, workers
+from foreshock.cli.common import (
+    GeneSets,
+    Layer,
+    Out,
+    Platform,
+    Samples,
+    Scale,
+    Scheduler,
+    Seed,
+    Threads,
+    finish,
+    workers,
+)
 from foreshock.staging import check_destination
 
 DESIGN, METHOD = "Design", "Method"
@@ -46,6 +58,7 @@ def stages(
     gene_sets: GeneSets = None,
     platform: Platform = None,
     layer: Layer = None,
+    scale: Scale = None,
     moments: Annotated[
         int | None, Option(metavar="ORDER", help="Also search moments up to this order.", rich_help_panel=METHOD)
     ] = None,
@@ -82,6 +95,7 @@ def stages(
             preset=preset,
             platform=platform,
             layer=layer,
+            scale=scale,
             alpha=alpha,
             resamples=resamples,
             seed=seed,

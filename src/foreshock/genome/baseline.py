@@ -8,7 +8,7 @@ import pandas as pd
 
 from foreshock.errors import InputError
 from foreshock.genome.layout import FEWEST_GENES
-from foreshock.methods.scale import Scale, to_log2
+from foreshock.methods.scale import SCALES, Scale, to_log2
 
 PRIOR_SAMPLES = 6  # a gene's own spread counts for as much as the typical gene's once it has this many samples
 MEDIAN_EFFICIENCY = 0.37  # what a sample is worth to a median absolute deviation, against a variance
@@ -109,10 +109,9 @@ def learn_baseline(
     single_cells = scale != "log-ratio" and _has_dropouts(detected, tumours.shape[1])
     unit = 1 / np.log(2) if single_cells and scale == "log" and _is_natural_log(tumours[:, :64]) else 1.0
     if scale in ("counts", "linear"):
-        kind = "counts" if scale == "counts" else "unlogged values"
-        notes.append(f"The values look like {kind}, so samples were scaled to one total and taken as log2(x + 1).")
+        notes.append(f"The values were taken as {SCALES[scale]}, scaled to one total and converted to log2(x + 1).")
     elif scale == "log":
-        notes.append(f"The values look like absolute expression, as {'log2' if unit == 1 else 'natural logs'}.")
+        notes.append(f"The values were taken as absolute expression, in {'log2' if unit == 1 else 'natural logs'}.")
     if single_cells:
         notes.append("Even common genes are often zero, so the samples were treated as single cells.")
 

@@ -91,7 +91,7 @@ def _with_programs(model: DosageModel, residuals: np.ndarray) -> DosageModel:
 
 def _with_resolution(model: DosageModel, standardised: np.ndarray) -> DosageModel:
     """Set the bins' size from how much a gene tells, and the trust from how much noise its neighbours share."""
-    size = int(np.clip(round(1 / (BIN_ERROR**2 * float(np.mean(model.slopes**2)))), 1, WIDEST_BIN))
+    size = int(np.clip(round(1 / (BIN_ERROR**2 * np.mean(model.slopes**2) + 1e-9)), 1, WIDEST_BIN))
     values = bounded(standardised, np.isnan(standardised))
     width = min(NOISE_BLOCK, len(values) // 10)
     sums = values[: len(values) // width * width].reshape(-1, width, values.shape[1]).sum(axis=1)

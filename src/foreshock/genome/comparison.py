@@ -13,7 +13,6 @@ from foreshock.genome.layout import Layout
 from foreshock.io import read_expression
 from foreshock.io.genes import match_genes
 from foreshock.io.samples import match_names
-from foreshock.methods.scale import detect_scale
 from foreshock.parallel import Jobs, run_blocks
 
 ORDERS, AR_ORDERS, FOLDS = range(5), range(6), (2, 3, 4)
@@ -65,7 +64,7 @@ def read_copy_number(source: Any, genes: pd.Index, samples: pd.Index, notes: lis
     """Measured log2 copy ratios for `genes` x `samples`, NaN where there are none."""
     copies = read_expression(source)
     values = copies.block(0, len(copies.samples))
-    if detect_scale(values) != "log-ratio" and not np.nanmin(values) < 0:
+    if copies.scale != "log-ratio" and not np.nanmin(values) < 0:
         raise InputError("The copy numbers are never negative. Give them as log2 ratios: log2(copies / 2).")
     columns = match_names(samples.tolist(), copies.samples.tolist())
     if (columns >= 0).sum() < 2:

@@ -13,10 +13,9 @@ from foreshock.genome.profiles import PANEL, Profiles, read_values, some
 from foreshock.genome.result import GenomeResult
 from foreshock.io import Expression
 from foreshock.methods.hmm import AutoregressiveHMM
-from foreshock.methods.scale import detect_scale
+from foreshock.methods.scale import SCALES
 from foreshock.result import load
 
-SCALE_WORDS = {"counts": "counts", "linear": "unlogged values", "log": "absolute logs", "log-ratio": "log-ratios"}
 LEVEL_TOLERANCE = 1.25
 
 
@@ -46,10 +45,10 @@ def reuse_profiles(
         )
     normals = np.zeros(len(expression.samples), bool)
     values = read_values(expression, some(~normals, PANEL, seed))
-    if (scale := detect_scale(values)) != baseline.scale:
+    if (scale := expression.scale) != baseline.scale:
         raise InputError(
-            f"These data are on another scale than the model's: they look like {SCALE_WORDS[scale]}, and it was "
-            f"trained on {SCALE_WORDS[baseline.scale]}. Process them alike, or leave out --model."
+            f"These data are on another scale than the model's: they look like {SCALES[scale]}, and it was "
+            f"trained on {SCALES[baseline.scale]}. Process them alike, or leave out --model."
         )
     if scale != "log-ratio" and not baseline.single_cells:
         means, counts = row_means(as_log2(values, rows, scale, baseline.depth, baseline.unit))

@@ -21,8 +21,7 @@ from foreshock.genome.assemblies import (
 )
 from foreshock.io import Expression, identifier_kind, read_positions
 from foreshock.io.genes import GENE_COLUMNS
-from foreshock.io.labels import keyword
-from foreshock.io.samples import as_names
+from foreshock.io.labels import as_names, keyword
 
 FEWEST_GENES = 50
 
@@ -99,6 +98,8 @@ def _from_assembly(expression: Expression, assembly: str | None, notes: list[str
     genes = expression.genes
     columns = [column for name, column in expression.annotation.items() if keyword(name) in GENE_COLUMNS]
     spellings = [genes, *(pd.Index(as_names(column)) for column in columns)]
+    if genes.str.contains("|", regex=False).any():  # TCGA writes TP53|7157
+        spellings += [genes.str.split("|").str[part] for part in (0, -1)]
     found, names, species = 0, genes, "GRCh38"
     for spelling in spellings:
         if identifier_kind(spelling) != "row numbers":

@@ -12,7 +12,7 @@ from foreshock.genome.assemblies import unversioned
 from foreshock.genome.baseline import Baseline, as_log2, column_medians, learn_baseline
 from foreshock.genome.layout import FEWEST_GENES, Layout
 from foreshock.io import Expression, matching_rows
-from foreshock.methods.scale import detect_scale
+from foreshock.methods.scale import shared_variance
 
 BLOCK = 64  # samples
 PANEL, REFERENCES = 400, 1000  # the most samples from which anything is learnt
@@ -105,17 +105,22 @@ def learn_profiles(
     """Settle the scale and the reference. Also return the ratios of a panel of tumours to learn from."""
     normals = _normals(expression, reference)
     tumours = read_values(expression, some(~normals, PANEL, seed))
-    scale = detect_scale(tumours)
+    scale = expression.scale
     against = "normals" if normals.any() else "none" if reference is None and scale == "log-ratio" else "cohort"
     if against == "cohort" and len(normals) < 3:
         raise InputError(
             "A cohort needs three samples, or there is nothing to compare them with. Name normals with --reference, "
-            "give log-ratios and no reference, or give --model the folder of an earlier cohort."
+            "or give --model the folder of an earlier cohort. If these are ratios, give --scale log-ratio alone."
         )
     references = read_values(expression, some(normals, REFERENCES, seed)) if normals.any() else None
     rows = expression.genes.get_indexer(layout.genes.index)
     baseline = learn_baseline(tumours, references, rows, layout.genes.index, scale, against, notes)
     notes.append(_REFERENCE_NOTES[against].format(count=min(normals.sum(), REFERENCES), centre=baseline.centre))
+    if against == "none" and len(normals) > 2 and (shared_variance(tumours) or 0) > 0.5:
+        notes.append(
+            "The samples differ from their reference more than from each other. If it is not their normal tissue, "
+            "but a pool of cell lines for example, give --reference cohort."
+        )
     if (~normals).sum() > PANEL:
         notes.append(f"The models were learnt from {PANEL} samples picked at random, and applied to all.")
     profiles = Profiles(expression, layout, baseline, normals, centred=not plain, sexless=sexless)
@@ -132,7 +137,7 @@ def learn_profiles(
 
 _REFERENCE_NOTES = {
     "normals": "Each gene was compared with its {centre} in {count:,} reference samples.",
-    "cohort": "Each gene was compared with its {centre} in the cohort, so a change shared by most samples is "
+    "cohort": "Each gene was compared with its usual level in the cohort, so a change shared by most samples is "
     "invisible, and may show as the opposite change in the others.",
     "none": "The values were taken as log2 ratios to their own reference.",
 }
@@ -149,9 +154,12 @@ def _normals(expression: Expression, reference: Any) -> np.ndarray:
             reference = [reference] if reference in samples else reference.split(",")
         names = pd.Index([str(name).strip() for name in reference])
         if len(unknown := names.difference(samples)):
+            conditions = [
+                f"{name}={unknown[0]}" for name, column in expression.sheet.items() if unknown[0] in {*column}
+            ]
+            hint = f"Did you mean '{conditions[0]}'?" if conditions else suggestion(unknown[0], ["cohort", *samples])
             raise InputError(
-                f"The reference names {listing(unknown, 3)}, which the matrix lacks. "
-                f"{suggestion(unknown[0], ['cohort', *samples])} "
+                f"The reference names {listing(unknown, 3)}, which the matrix lacks. {hint} "
                 "A reference is 'cohort', a list of samples, or COLUMN=VALUE."
             )
         normals = samples.isin(names)

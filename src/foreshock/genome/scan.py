@@ -51,6 +51,7 @@ def scan_genome(
     keep_sex_chromosomes: bool = False,
     platform: Any = None,
     layer: str | None = None,
+    scale: str | None = None,
     store: Place = None,
     overflow: Place = None,
     seed: int = 0,
@@ -79,6 +80,7 @@ def scan_genome(
         keep_sex_chromosomes: Call Y and shifts of all of X too. It is safe when all samples are of one sex.
         platform: A table from probes to genes.
         layer: The AnnData layer to use.
+        scale: "counts", "linear", "log", "ratio" (fold changes) or "log-ratio". By default the values decide.
         store: A zarr folder to which the matrices are written block by block, to be read on demand.
         overflow: Like `store`, but used only if a matrix has over ten million values.
         seed: Picks the samples to learn from in a large cohort, the halves of a comparison, and the shuffles.
@@ -92,7 +94,7 @@ def scan_genome(
     settings = Settings(published, order, ar_order)
     settings.model(np.ones(1))  # refuses bad orders before any work is done
     data = without_flat_samples(
-        read_expression(expression, samples, platform=platform, layer=layer, notes=notes), notes
+        read_expression(expression, samples, platform=platform, layer=layer, scale=scale, notes=notes), notes
     )
     store = _store_for(len(data.genes) * len(data.samples), store, overflow)
     sets = None if gene_sets is None else read_gene_sets(gene_sets, data, notes=notes)
@@ -137,13 +139,9 @@ def scan_genome(
         else None
     )
     expressed = baseline.expressed
-    parameters = {"reference": reference, "assembly": assembly, "group": group, "preset": preset, "order": order}
-    parameters |= {
-        "ar_order": ar_order,
-        "train_on": train_on,
-        "keep_sex_chromosomes": not profiles.sexless,
-        "layer": layer,
-    }
+    parameters = {"reference": reference, "assembly": assembly, "group": group, "layer": layer, "scale": scale}
+    parameters |= {"preset": preset, "order": order, "ar_order": ar_order, "train_on": train_on}
+    parameters["keep_sex_chromosomes"] = not profiles.sexless
     inputs = {"expression": expression, "samples": samples, "positions": positions, "gene_sets": gene_sets}
     inputs |= {"copy_number": copy_number, "platform": platform, "model": None if model is None else hmm.to_dict()}
     return GenomeResult(
@@ -174,13 +172,14 @@ def estimate_dosage(
     keep_sex_chromosomes: bool = False,
     platform: Any = None,
     layer: str | None = None,
+    scale: str | None = None,
     seed: int = 0,
     jobs: Jobs = None,
 ) -> pd.DataFrame:
     """The `dosage` of `scan_genome` and nothing else, which is much quicker. Its notes are in `attrs["notes"]`."""
     notes: list[str] = []
     data = without_flat_samples(
-        read_expression(expression, samples, platform=platform, layer=layer, notes=notes), notes
+        read_expression(expression, samples, platform=platform, layer=layer, scale=scale, notes=notes), notes
     )
     layout, _ = place_genes(data, positions, assembly, notes)
     check_dense(len(layout.genes), len(data.samples))

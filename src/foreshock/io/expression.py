@@ -1,5 +1,6 @@
 """Read an expression matrix from any of its formats, and put it through the same checks."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foreshock.errors import InputError, listing
+from foreshock.errors import InputError, listing, suggestion
 from foreshock.io.cells import is_text_file, split_cells
 from foreshock.io.files import extension, is_path, read_text, reading
 from foreshock.io.gct import from_gct, is_gct
@@ -20,10 +21,21 @@ from foreshock.io.positions import with_places
 from foreshock.io.samples import Sheet, file_stem
 from foreshock.io.single_cell import from_10x, from_anndata, from_store
 from foreshock.io.tables import as_frame, check_unique, with_labels
+from foreshock.methods.scale import SCALES, detect_scale
+
+_GLANCE = 64  # samples
+_TINY_VALUES = 0.1
 
 
 def read_expression(
-    source: Any, samples: Any = None, *, platform: Any = None, layer: str | None = None, notes: list[str] | None = None
+    source: Any,
+    samples: Any = None,
+    *,
+    platform: Any = None,
+    layer: str | None = None,
+    scale: str | None = None,
+    design: Iterable[Any] = (),
+    notes: list[str] | None = None,
 ) -> Expression:
     """Read a matrix, with what is known about its genes and samples.
 
@@ -31,21 +43,25 @@ def read_expression(
     matrix or data set, a GCT file, an h5ad or zarr store or a 10x folder. `samples` is a sample
     sheet: it settles which way round a table is, and samples that it does not list are left out.
     `platform` is a table from probes to genes. `layer` picks an AnnData layer, or "raw".
-    Whatever is dropped, merged or assumed is added to `notes`. The input is never changed.
+    `scale` overrules what the values suggest. `design` names columns that describe the samples, in a
+    table that has a row for each. Whatever is dropped, merged or assumed is added to `notes`. The
+    input is never changed.
     """
     notes = [] if notes is None else notes
+    if scale is not None and scale not in SCALES:
+        raise InputError(f"There is no scale '{scale}'. {suggestion(scale, SCALES)}")
     sheet = None if samples is None else Sheet.read(samples, notes)
     with reading(source, "The expression matrix"):
-        expression = _with_tidy_labels(_load(source, sheet, layer, notes), notes)
+        expression = _with_tidy_labels(_load(source, sheet, layer, design, notes), notes)
     if sheet:
         expression = sheet.describe(expression, notes)
     if platform is not None:
         expression = by_gene(expression, platform, notes)
     with reading(source, "The expression matrix"):
-        return _without_empty_samples(one_row_per_gene(expression, notes), notes)
+        return _without_empty_samples(one_row_per_gene(_with_scale(expression, scale, notes), notes), notes)
 
 
-def _load(source: Any, sheet: Sheet | None, layer: str | None, notes: list[str]) -> Expression:
+def _load(source: Any, sheet: Sheet | None, layer: str | None, design: Iterable[Any], notes: list[str]) -> Expression:
     if isinstance(source, Expression):
         return source
     if hasattr(source, "obs") and hasattr(source, "layers"):
@@ -60,7 +76,7 @@ def _load(source: Any, sheet: Sheet | None, layer: str | None, notes: list[str])
     if path and extension(path) == ".mtx":
         return from_10x(path.parent, notes, prefix=path.name.rpartition("matrix.mtx")[0])
     if not path or not is_text_file(path):
-        return from_table(as_frame(source, notes), sheet, own_index=not path, notes=notes)
+        return from_table(as_frame(source, notes), sheet, design, own_index=not path, notes=notes)
     text = read_text(path, notes)
     if is_geo(text):
         return from_geo(text, notes)
@@ -68,7 +84,7 @@ def _load(source: Any, sheet: Sheet | None, layer: str | None, notes: list[str])
         return from_gct(text, notes)
     cells = split_cells(text, notes, matrix=True)
     del text
-    return from_table(cells, sheet, own_index=False, notes=notes)
+    return from_table(cells, sheet, design, own_index=False, notes=notes)
 
 
 def _with_tidy_labels(expression: Expression, notes: list[str]) -> Expression:
@@ -78,6 +94,23 @@ def _with_tidy_labels(expression: Expression, notes: list[str]) -> Expression:
     check_unique(samples, "sample")
     annotation = with_places(expression.annotation.set_axis(pd.Index(as_names(expression.genes), name="gene")))
     return replace(expression, annotation=annotation, sheet=with_labels(expression.sheet.set_axis(samples), notes))
+
+
+def _with_scale(expression: Expression, scale: Any, notes: list[str]) -> Expression:
+    """Settle the scale. Fold changes become log-ratios, and tiny unlogged values large enough for log2(x + 1)."""
+    places = np.arange(len(expression.samples))
+    some = expression.select(places[:: -(-len(places) // _GLANCE)]).block(0, _GLANCE)
+    scale = scale or detect_scale(some)
+    if scale == "ratio":
+        notes.append("The values were taken as fold changes, and converted to log2.")
+        values = expression.block(0, len(places))
+        return replace(expression, matrix=np.log2(np.where(values > 0, values, np.nan)), scale="log-ratio")
+    if scale == "linear" and (some > 0).any() and np.median(some[some > 0]) < _TINY_VALUES:
+        notes.append(
+            "The values are unlogged and tiny, as shares are, so they were scaled to about a million a sample."
+        )
+        expression = replace(expression, matrix=expression.values * float(1e6 / np.nansum(some.clip(min=0), 0).mean()))
+    return replace(expression, scale=scale)
 
 
 def _without_paths(names: list[str]) -> list[str]:

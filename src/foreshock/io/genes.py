@@ -11,7 +11,6 @@ import pandas as pd
 from foreshock.errors import InputError, listing
 from foreshock.io.labels import keyword
 from foreshock.io.matrix import Expression
-from foreshock.methods.scale import detect_scale
 
 GENE_COLUMNS = (
     *("gene", "genes", "geneid", "geneids", "symbol", "genesymbol", "hgncsymbol", "hugosymbol", "genename", "name"),
@@ -84,7 +83,7 @@ def one_row_per_gene(expression: Expression, notes: list[str]) -> Expression:
 
     codes, unique = pd.factorize(genes[kept])
     members = csr_array((np.ones(len(codes)), (codes, np.flatnonzero(kept))), shape=(len(unique), len(genes)))
-    merge = _Merge(members, add=detect_scale(expression.block(0, 64)) == "counts")
+    merge = _Merge(members, add=expression.scale == "counts")
     if len(merged := genes[kept & repeated].unique()):
         rule = "adding their counts" if merge.add else "averaging"
         notes.append(f"{len(merged):,} genes have several rows, which were merged by {rule}: {listing(merged)}.")

@@ -1,7 +1,9 @@
 """Find the genes, the samples and the annotation in a plain table."""
 
 import re
+from collections.abc import Iterable
 from itertools import takewhile
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,14 +23,30 @@ SUBJECT_COLUMNS = ("subject", "patient", "donor", "individual")
 
 _DESIGN = {*STAGE_COLUMNS, *SUBJECT_COLUMNS}
 _ABOUT_SAMPLES = _DESIGN | {"group", "batch", "replicate", "age", "sex", "cluster", "stageorder"}
+_ABOUT_SAMPLES |= {
+    "rin",
+    "reads",
+    "totalreads",
+    "libsize",
+    "librarysize",
+    "sizefactor",
+    "depth",
+    "lane",
+    "plate",
+    "pmi",
+}
+_ABOUT_SAMPLES |= {"bmi", "weight", "height", "purity", "ncountrna", "nfeaturerna", "percentmt"}
 _PLACES = {word for words in PLACE_COLUMNS.values() for word in words}
 _PROFILES = {"logfc", "log2fc", "log2foldchange", "mean", "average"}
 _ABOUT_GENES = {*GENE_COLUMNS, *_PLACES, *_PROFILES, "length", "genelength", "effectivelength", "width", "strand", "gc"}
 _ABOUT_GENES |= {"gccontent", "description", "basemean", "aveexpr", "lfcse", "stat", "pvalue", "padj", "adjpval", "fdr"}
 _ABOUT_GENES |= {"total", "sum", "gweight", "locuslink", "transcriptid", "transcriptids"}
+_ABOUT_GENES |= {"sd", "stdev", "std", "se", "sem", "var", "variance", "cv", "median", "min", "max"}
 
 
-def from_table(frame: pd.DataFrame, sheet: Sheet | None, *, own_index: bool, notes: list[str]) -> Expression:
+def from_table(
+    frame: pd.DataFrame, sheet: Sheet | None, design: Iterable[Any], *, own_index: bool, notes: list[str]
+) -> Expression:
     """The matrix in a table, either way round or long. `own_index` says that the frame's index may name its rows."""
     if frame.index.nlevels > 1:
         frame = frame.reset_index(allow_duplicates=True)
@@ -42,18 +60,18 @@ def from_table(frame: pd.DataFrame, sheet: Sheet | None, *, own_index: bool, not
     rows = as_names(frame.index if key is None else frame.iloc[:, key])
 
     listed = sheet.match(columns)[1] >= 0 if sheet else np.zeros(len(columns), bool)
+    described = {keyword(name) for name in design if name is not None}
     if sheet:
         across = listed.sum()
         few = 2 * across < min(len(sheet.table), numeric.sum())
         turned = few and (sheet.match(rows)[1] >= 0).sum() > max(across, 1)
     else:
-        turned = keyword(frame.index.name if key is None else columns[key]) in SAMPLE_COLUMNS or bool(
-            _DESIGN & {*words}
-        )
+        by_sample = keyword(frame.index.name if key is None else columns[key]) in SAMPLE_COLUMNS
+        turned = by_sample or not (_DESIGN | described).isdisjoint(words)
     usable = np.array([at != key and name != "" for at, name in enumerate(columns)], bool)
     if turned:
         notes.append("The table has a row for each sample and a column for each gene.")
-        is_value = usable & numeric & ~np.isin(words, list(_ABOUT_SAMPLES))
+        is_value = usable & numeric & ~np.isin(words, list(_ABOUT_SAMPLES | described))
     else:
         about_genes = np.array([word in _ABOUT_GENES or "detectionp" in word for word in words], bool)
         is_value = usable & (listed | (numeric & ~about_genes))
@@ -74,9 +92,11 @@ def from_table(frame: pd.DataFrame, sheet: Sheet | None, *, own_index: bool, not
 
     # A spreadsheet may describe its samples in the rows below their names.
     top = 0 if turned else len(list(takewhile(lambda name: keyword(name) in _ABOUT_SAMPLES, rows)))
-    design = {rows[at]: pd.array(as_names(frame.iloc[at, is_value]), pd.ArrowDtype(pa.string())) for at in range(top)}
+    sample_rows = {
+        rows[at]: pd.array(as_names(frame.iloc[at, is_value]), pd.ArrowDtype(pa.string())) for at in range(top)
+    }
     if top:
-        notes.append(f"These rows describe the samples and are not genes: {listing(design)}.")
+        notes.append(f"These rows describe the samples and are not genes: {listing(sample_rows)}.")
         frame, rows = frame.iloc[top:], rows[top:]
 
     values = measured(to_numbers(frame if is_value.all() else frame.loc[:, is_value]), notes)
@@ -84,7 +104,7 @@ def from_table(frame: pd.DataFrame, sheet: Sheet | None, *, own_index: bool, not
     if not turned and len(others := names[is_label & ~np.isin(words, list(_PLACES))]):
         notes.append(f"These columns describe the genes and are not samples: {listing(others)}.")
     labels = frame.loc[:, is_label].set_axis(names[is_label], axis=1).set_axis(pd.Index(rows))
-    bare = pd.DataFrame(design, names[is_value])
+    bare = pd.DataFrame(sample_rows, names[is_value])
     return Expression(np.ascontiguousarray(values.T), bare, labels) if turned else Expression(values, labels, bare)
 
 

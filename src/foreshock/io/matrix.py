@@ -9,6 +9,7 @@ import pandas as pd
 
 from foreshock.io.limits import check_dense
 from foreshock.io.stores import StoredMatrix
+from foreshock.methods.scale import Scale
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -21,6 +22,8 @@ class Expression:
     """A row for each gene. Where known, `chromosome` is text without "chr" and `position` is a number."""
     sheet: pd.DataFrame
     """A row for each sample; it has no columns when nothing is known about them."""
+    scale: Scale = "log"
+    """As `read_expression` settled it. It turns fold changes into log-ratios, so this is never "ratio"."""
 
     @property
     def genes(self) -> pd.Index:

@@ -24,9 +24,8 @@ from foreshock.io.positions import read_positions
 from foreshock.io.samples import Sheet
 from foreshock.io.series import series_and_keys
 from foreshock.io.tables import read_table, with_labels
-from foreshock.methods.scale import detect_scale
+from foreshock.methods.scale import SCALES
 
-_SCALES = {"counts": "counts", "linear": "unlogged values", "log": "log values", "log-ratio": "log-ratios"}
 _GLANCE = 500  # Samples looked at in a sparse or stored matrix.
 
 
@@ -80,7 +79,7 @@ def _expression(overview: Overview, options: dict[str, Any]) -> None:
     identifiers = identifier_kind(data.genes)
     overview.facts |= {
         "Shape": f"{len(data.genes):,} genes x {len(data.samples):,} samples",
-        "Scale": f"{_SCALES[detect_scale(values)]}, from {np.nanmin(values):,.6g} to {np.nanmax(values):,.6g}{scope}",
+        "Scale": f"{SCALES[data.scale]}, from {np.nanmin(values):,.6g} to {np.nanmax(values):,.6g}{scope}",
         "Genes": f"{identifiers}: {listing(data.genes, 3)}",
         "Samples": listing(data.samples, 3),
         "Missing": _missing(np.isnan(values).sum(), values.size) + scope,

@@ -5,10 +5,17 @@ from typing import Any, Literal
 
 import numpy as np
 
-Scale = Literal["counts", "linear", "log", "log-ratio"]
+Scale = Literal["counts", "linear", "log", "ratio", "log-ratio"]
+SCALES = {
+    "counts": "counts",
+    "linear": "unlogged values",
+    "log": "absolute logs",
+    "ratio": "fold changes",
+    "log-ratio": "log-ratios",
+}
 
 _LARGEST_LOG = 50  # Above any log2 intensity or qPCR cycle, below the top of any unlogged matrix.
-_WIDEST_RATIOS = 3  # Log2 ratios have quartiles about 1 apart; log2 abundances around zero, 5 or more.
+_LONGEST_TAIL = 5  # From the 90th percentile to the 99.9th, logs double and unlogged values grow tenfold.
 _ENOUGH_GENES = 500  # With fewer, a change in one module would pass for a change in library size.
 
 
@@ -16,7 +23,7 @@ def detect_scale(values: Any) -> Scale:
     """The scale of a dense or sparse matrix, judged from up to 64 evenly spaced samples.
 
     "counts" are whole and not negative. "linear" values are other unlogged ones, such as TPM or
-    array intensities. "log-ratio" values centre on zero, and "log" is the rest.
+    array intensities. "log-ratio" values centre on zero and "ratio" values on one. "log" is the rest.
     """
     part = values[:, :: -(-values.shape[1] // 64) or 1]
     part = part.toarray() if hasattr(part, "toarray") else np.asarray(part)
@@ -25,18 +32,36 @@ def detect_scale(values: Any) -> Scale:
         return "log"
     if seen.min() >= 0 and np.array_equal(seen, np.rint(seen)):
         return "counts"
-    bottom, low, middle, high, top = np.quantile(seen, [0.001, 0.25, 0.5, 0.75, 0.999])
+    seen.sort()
+    bottom, low, middle, high, top = _quantiles(seen, 0.001, 0.25, 0.5, 0.75, 0.999)
+    if seen[0] > 0 and high < 3 * low and low < 1 < high and _are_ratios(np.log2(part), *np.log2([low, middle, high])):
+        return "ratio"
     if top > _LARGEST_LOG and top > -3 * bottom:
         return "linear"
-    centred = low < 0 < high and abs(middle) < 0.3 * (high - low)
-    return "log-ratio" if centred and (high - low < _WIDEST_RATIOS or not _genes_have_levels(part)) else "log"
+    if seen[0] >= 0:
+        usual, highest = _quantiles(seen[seen > 0], 0.9, 0.999)
+        return "linear" if highest > _LONGEST_TAIL * usual else "log"
+    return "log-ratio" if _are_ratios(part, low, middle, high) else "log"
 
 
-def _genes_have_levels(values: np.ndarray) -> bool:
-    """Whether genes differ from each other more than samples do, as absolute values would."""
+def _quantiles(ordered: np.ndarray, *shares: float) -> np.ndarray:
+    return ordered[np.rint(np.multiply(shares, len(ordered) - 1)).astype(int)]
+
+
+def _are_ratios(logs: np.ndarray, low: float, middle: float, high: float) -> bool:
+    """Whether logs with these quartiles centre on zero, and are not absolute ones from which a constant was taken."""
+    if not (low < 0 < high and abs(middle) < 0.3 * (high - low)):
+        return False
+    if (share := shared_variance(logs)) is None:
+        return high - low < 3  # log2 ratios have quartiles about 1 apart
+    return high - low < 1 or share < (0.78 if high - low < 3 else 0.5)
+
+
+def shared_variance(values: np.ndarray) -> float | None:
+    """The share of the variance that lies between genes, and so is the same in all samples; None for one sample."""
     steps = np.diff(values, axis=1)
     steps = steps[np.isfinite(steps)]
-    return not steps.size or bool(np.mean(steps**2) < np.nanvar(values))
+    return float(1 - np.mean(steps**2) / (2 * np.nanvar(values) + 1e-300)) if steps.size else None
 
 
 def library_sizes(values: Any) -> np.ndarray:
@@ -56,25 +81,21 @@ def library_sizes(values: Any) -> np.ndarray:
     return np.where(filled, sizes / np.median(sizes[filled]), 1.0) if filled.any() else np.ones(len(sizes))
 
 
-def to_log2(
-    values: Any, scale: Scale | None = None, *, sizes: np.ndarray | None = None, notes: list[str] | None = None
-) -> Any:
+def to_log2(values: Any, scale: Scale, *, sizes: np.ndarray | None = None, notes: list[str] | None = None) -> Any:
     """Counts and linear values as log2(value / library size + 1); logs as they are, not copied.
 
     Sparse stays sparse and missing stays missing. Negative intensities count as zero. Linear values
-    of a small gene panel keep their sizes. To convert a matrix block by block, pass the whole
-    matrix's `scale` and the block's own `sizes`.
+    of a small gene panel keep their sizes. To convert a matrix block by block, pass each
+    block's own `sizes`.
     """
     notes = [] if notes is None else notes
-    scale = scale or detect_scale(values)
     if scale in ("log", "log-ratio"):
-        notes.append(f"The values look like {'logs' if scale == 'log' else 'log-ratios'} and were not transformed.")
+        notes.append(f"The values were taken as {SCALES[scale]}, and not transformed.")
         return values
     if sizes is None and (scale == "counts" or values.shape[0] >= _ENOUGH_GENES):
         sizes = library_sizes(values)
-    kind = "counts" if scale == "counts" else "unlogged intensities"
-    adjusted = "" if sizes is None else "divided by each sample's library size and "
-    notes.append(f"The values look like {kind}, so they were {adjusted}converted to log2(x + 1).")
+    adjusted = "and " if sizes is None else "divided by each sample's library size and "
+    notes.append(f"The values were taken as {SCALES[scale]}, {adjusted}converted to log2(x + 1).")
     dtype = np.result_type(values.dtype, np.float32)
     sizes = np.ones(values.shape[1], dtype) if sizes is None else np.asarray(sizes, dtype)
     if not hasattr(values, "toarray"):

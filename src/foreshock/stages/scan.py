@@ -44,6 +44,7 @@ def scan_stages(
     preset: str = "default",
     platform: Any = None,
     layer: str | None = None,
+    scale: str | None = None,
     alpha: float = 0.05,
     resamples: int = 999,
     seed: int = 0,
@@ -70,6 +71,7 @@ def scan_stages(
         preset: "published" computes the C-score with the paper's equation 5. The verdict does not change.
         platform: A table from probes to genes.
         layer: The AnnData layer to use.
+        scale: "counts", "linear", "log", "ratio" (fold changes) or "log-ratio". By default the values decide.
         alpha: The chance of a false alarm that is accepted.
         resamples: How many times the stages are shuffled.
         seed: The same seed gives the same result.
@@ -92,7 +94,8 @@ def scan_stages(
         seed=seed,
     )
     notes: list[str] = []
-    data = read_expression(expression, samples, platform=platform, layer=layer, notes=notes)
+    design = [stage, subject, batch, *options.covariates]
+    data = read_expression(expression, samples, platform=platform, layer=layer, scale=scale, design=design, notes=notes)
     people = reference_people(data.sheet, options)
     pairs = None if network is None else read_network(network, data, min_score=min_score, notes=notes)
     sets = None if gene_sets is None else read_gene_sets(gene_sets, data, notes=notes)
@@ -110,7 +113,7 @@ def scan_stages(
     scores = _scores(study, verdict, leaders, consistence, options, jobs, notes)
     nodes, edges = network_by_stage(study, leaders, links, seed)
 
-    settings = vars(options) | {"min_score": min_score, "layer": layer}
+    settings = vars(options) | {"min_score": min_score, "layer": layer, "scale": scale}
     inputs = {
         "expression": expression,
         "samples": samples,

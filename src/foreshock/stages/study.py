@@ -12,7 +12,7 @@ from foreshock.io import Expression
 from foreshock.methods.markers import unit_rows
 from foreshock.methods.moments import moment_names, moment_terms, most_variables
 from foreshock.methods.residuals import TINY, Residuals, basis_of, normalise, project_out, residuals
-from foreshock.methods.scale import detect_scale, library_sizes, to_log2
+from foreshock.methods.scale import Scale, library_sizes, to_log2
 from foreshock.stages.design import Design, read_design
 from foreshock.stages.options import Options
 
@@ -24,6 +24,7 @@ WHOLE_TRANSCRIPTOME = 500  # from this many genes on, what moves them all alike 
 FEWEST_FREEDOM = 4
 DOMINANT = (0.75, 0.9)  # the share of a variance past which one sample, or two, carry it
 LARGEST_VALUE = 1e12
+LOWEST_MEASURED = 2  # logs that all exceed this, but for some zeros, have those in place of missing values
 MOST_MOMENTS = 2000
 DESCRIBED_SAMPLES = 200  # of a stage, for the scores that stand beside the test
 
@@ -70,7 +71,7 @@ def thinned(columns: np.ndarray) -> np.ndarray:
 def prepare(expression: Expression, options: Options, reference: pd.Index, notes: list[str]) -> Study:
     """Choose samples and genes, put the values on a log scale, and remove the design's effects."""
     design, expression = _chosen(expression, options, reference, notes)
-    logs, technical = _on_log_scale(expression.values, notes)
+    logs, technical = _on_log_scale(expression.values, expression.scale, notes)
     kept = _informative(logs, expression.genes, notes)
     values = logs[kept].toarray() if hasattr(logs, "toarray") else logs[kept]
     genes = expression.genes[kept].rename("gene")
@@ -154,9 +155,12 @@ def _chosen(
     return design, part
 
 
-def _on_log_scale(values: Any, notes: list[str]) -> tuple[Any, list[np.ndarray]]:
+def _on_log_scale(values: Any, scale: Scale, notes: list[str]) -> tuple[Any, list[np.ndarray]]:
     """Log values, and the measures of depth whose effects dividing by library size does not remove."""
-    scale = detect_scale(values)
+    zeros = values == 0 if scale == "log" and isinstance(values, np.ndarray) else np.zeros(1, bool)
+    if 0 < zeros.mean() < MOST_MISSING and np.nanquantile(values[~zeros], 0.001) >= LOWEST_MEASURED:
+        notes.append(f"{zeros.sum():,} zeros lie far below all other values, and were taken as missing.")
+        values = np.where(zeros, np.nan, values)
     sizes = library_sizes(values) if scale == "counts" else None
     logs = to_log2(values, scale, sizes=sizes, notes=notes)
     detected = np.asarray((logs != 0).sum(axis=0)).ravel() / logs.shape[0]
