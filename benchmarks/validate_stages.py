@@ -16,8 +16,9 @@ from foreshock import scan_stages
 from foreshock.io import matching_rows, read_expression
 from foreshock.simulate.studies import SEVEN_NODE_GRID, seven_node_study, staged_study
 from foreshock.stages.effects import members_of
+from foreshock.stages.expansion import expanded
 from foreshock.stages.options import Options
-from foreshock.stages.study import expanded, prepare
+from foreshock.stages.study import prepare
 from foreshock.stages.verdict import judge
 
 REAL = {
@@ -95,6 +96,12 @@ def copies(expression, samples, rng):
     ), samples
 
 
+def lanes(expression, samples, rng):
+    """Each specimen is sequenced twice, and the sheet does not say so."""
+    reads = [expression.clip(upper=25).sub(2).rpow(2).apply(rng.poisson).add_suffix(lane) for lane in "ab"]
+    return pd.concat(reads, axis=1), pd.concat([samples.add_suffix(lane, axis=0) for lane in "ab"])
+
+
 def gaps(expression, samples, rng):
     return expression.mask(rng.random(expression.shape) < np.where(second_stage(samples), 0.3, 0.05)), samples
 
@@ -148,6 +155,7 @@ QUIET = {
     "low counts, uneven depth at one stage": scenario(low_counts),
     "logs, uneven loading at one stage": scenario(uneven_loading),
     "duplicated genes": scenario(copies),
+    "each sample in two lanes": scenario(lanes, replicates=4),
     "missing values, most at one stage": scenario(gaps),
     "subjects with missed visits": scenario(missed_visits, subjects=True),
     "batches": scenario(batches, {"batch": "batch"}),

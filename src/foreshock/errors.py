@@ -22,9 +22,9 @@ def suggestion(name: object, known: Iterable[object]) -> str:
     """A sentence that offers the nearest of `known` to a mistyped name, or else lists them."""
     spellings = {str(option).casefold(): str(option) for option in known}
     nearest = get_close_matches(str(name).casefold(), spellings, n=1)
-    return (
-        f"Did you mean '{spellings[nearest[0]]}'?" if nearest else f"The choices are {listing(spellings.values(), 12)}."
-    )
+    if nearest:
+        return f"Did you mean '{spellings[nearest[0]]}'?"
+    return f"The choices are {listing(spellings.values(), 12)}." if spellings else "There are none."
 
 
 def check_whole(name: str, value: object, least: int, most: int | None = None) -> None:

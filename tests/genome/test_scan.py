@@ -16,6 +16,22 @@ def log_ratios(study):
     return study.expression[PLACE].join(ratios)
 
 
+def test_other_scales_give_the_same_dosage(study):
+    ratios, logs = log_ratios(study), study.expression.drop(columns=PLACE)
+    folds = ratios[PLACE].join(2 ** ratios.drop(columns=PLACE))
+    np.testing.assert_allclose(estimate_dosage(folds), estimate_dosage(ratios), atol=1e-3)
+    absolute = estimate_dosage(study.expression).to_numpy().ravel()
+    for values in (logs - logs.median(), 2**logs / (2**logs).sum()):
+        dosage = estimate_dosage(ratios[PLACE].join(values)).to_numpy().ravel()
+        assert np.corrcoef(dosage, absolute)[0, 1] > 0.97
+
+
+def test_a_stated_scale_overrules_the_values(study):
+    assert scan_genome(study.expression, scale="log-ratio").reference == "none"
+    with pytest.raises(InputError, match="Did you mean 'linear'"):
+        scan_genome(study.expression, scale="liner")
+
+
 def test_dosage_is_close_to_the_truth(study, result):
     truth, dosage = study.dosage().to_numpy(), result.dosage.to_numpy()
     for level in (-0.8, 0, 0.58):

@@ -5,6 +5,7 @@ import csv
 import gzip
 import io
 import lzma
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -168,3 +169,13 @@ def test_one_workbook_holds_the_matrix_and_the_sheet(tmp_path):
     assert list(data.genes) == ["7157", "MYC", "KRAS"]
     assert list(data.sheet["stage"]) == ["early", "early", "late"]
     np.testing.assert_array_equal(data.values, [[1.5, 2, 3], [4, np.nan, 6], [7, 8, 9]])
+
+
+def test_a_zip_is_read_if_it_holds_one_file(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("folder/a.csv", "x,y\n1,2\n")
+    assert read_table(tmp_path / "a.zip").to_dict("list") == {"x": [1], "y": [2]}
+    with zipfile.ZipFile(tmp_path / "a.zip", "a") as archive:
+        archive.writestr("b.csv", "x\n")
+    with pytest.raises(InputError, match="holds 2 files"):
+        read_table(tmp_path / "a.zip")

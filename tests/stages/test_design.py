@@ -38,6 +38,28 @@ def test_a_nearly_empty_sample_is_left_out(study, scan, nothing):
     assert noted(result, "left out", "sample6")
 
 
+@pytest.mark.parametrize("code", [-999, 0])
+def test_a_code_for_missing_values_makes_no_module(study, scan, code):
+    expression, samples, _ = study(rise=1)
+    gaps, coded = expression + 2, expression + 2
+    gaps.iloc[:20, 18:21], coded.iloc[:20, 18:21] = np.nan, code
+    assert scan(coded, samples).p_value == scan(gaps, samples).p_value
+
+
+def test_samples_given_twice_count_once(study, scan):
+    expression, samples, _ = study(replicates=6)
+    twice = scan(expression.join(expression, rsuffix="b"), pd.concat([samples, samples.add_suffix("b", axis=0)]))
+    assert twice.p_value == scan(expression, samples).p_value
+    assert noted(twice, "30 samples", "copies", "--subject")
+
+
+def test_columns_that_the_options_name_are_not_genes(study, scan):
+    expression, samples, _ = study()
+    sheet = samples.rename(columns={"stage": "visit"}).assign(cholesterol=np.linspace(150, 300, len(samples)))
+    options = {"stage": "visit", "covariates": "cholesterol"}
+    assert scan(sheet.join(expression.T), **options).p_value == scan(expression, sheet, **options).p_value
+
+
 def test_a_huge_code_for_missing_values_is_refused(study, scan):
     expression, samples, _ = study()
     expression.iloc[4, 0] = -1e30

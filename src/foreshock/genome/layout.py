@@ -110,7 +110,8 @@ def _from_assembly(expression: Expression, assembly: str | None, notes: list[str
         raise InputError(
             f"Only {found:,} of the {len(genes):,} genes are in {assembly or 'the bundled tables'}. They are "
             f"{identifier_kind(genes)} ({listing(genes[:3])}); symbols, Ensembl ids and Entrez ids are known. Give "
-            "--positions a GTF, BED or gene order file, or turn probes into genes with --platform."
+            "--positions a GTF, BED or gene order file, or turn probes into genes with --platform. "
+            "If those are samples, transpose the table."
         )
     assembly = assembly or species
     if (assembly in HUMAN) != (species in HUMAN):

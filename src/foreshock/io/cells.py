@@ -15,16 +15,15 @@ from foreshock.errors import InputError
 from foreshock.io.files import extension, read_text, unpacked
 from foreshock.io.header import Header, find_delimiter, find_header
 from foreshock.io.limits import check_table, check_unpacked
-from foreshock.io.workbook import workbook_text
+from foreshock.io.workbook import WORKBOOKS, workbook_text
 
-_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
 _TEXT_COLUMNS = 8  # Of a matrix, these are read as text whatever they hold, since identifiers come first.
 
 
 def is_text_file(path: str | PathLike[str]) -> bool:
     """Whether a table file is text, rather than a workbook or Parquet."""
-    return extension(path) not in _WORKBOOKS + _PARQUET
+    return extension(path) not in WORKBOOKS + _PARQUET
 
 
 def read_cells(
@@ -38,7 +37,7 @@ def read_cells(
     """
     if extension(path) in _PARQUET:
         return _read_parquet(path)
-    if extension(path) in _WORKBOOKS:
+    if extension(path) in WORKBOOKS:
         return split_cells(workbook_text(path, worksheet, notes), notes, delimiter="\t", header=header)
     return split_cells(read_text(path, notes), notes, header=header)
 

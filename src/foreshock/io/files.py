@@ -12,7 +12,7 @@ import chardet
 import pyarrow as pa
 from xopen import xopen
 
-from foreshock.errors import InputError
+from foreshock.errors import InputError, listing
 from foreshock.io.limits import DENSE_VALUES, check_unpacked, check_values
 
 EMPTY = "it is empty. Download or export it again."
@@ -30,7 +30,7 @@ def is_path(source: Any) -> TypeGuard[str | os.PathLike[str]]:
 def extension(path: str | os.PathLike[str]) -> str:
     """The format's extension in lower case, past any compression: ".gtf" for "genes.GTF.gz"."""
     name = Path(Path(path).name.lower())
-    return Path(name.stem).suffix if name.suffix in (".gz", ".bz2", ".xz", ".zst") else name.suffix
+    return Path(name.stem).suffix if name.suffix in (".gz", ".bz2", ".xz", ".zst", ".zip") else name.suffix
 
 
 @contextmanager
@@ -54,12 +54,22 @@ def reading(source: Any, role: str) -> Iterator[None]:
         raise InputError(f"{name}: it is damaged or cut short ({error}). Download or export it again.") from None
 
 
+def _open(path: str | os.PathLike[str]) -> IO[bytes]:
+    if Path(path).suffix.lower() != ".zip":
+        return xopen(path, "rb", threads=0)
+    with zipfile.ZipFile(path) as archive:
+        names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]
+        if len(names) != 1:
+            raise InputError(f"it holds {len(names)} files ({listing(names, 3)}). Unpack it, and give the one to read.")
+        return archive.open(names[0])
+
+
 def _blocks(path: str | os.PathLike[str], size: int) -> Iterator[bytes]:
     try:
-        with xopen(path, "rb", threads=0) as stream:
+        with _open(path) as stream:
             while block := stream.read(size):
                 yield block
-    except (OSError, MemoryError):
+    except (OSError, MemoryError, InputError):
         raise
     except Exception as error:  # Each kind of compression has an error class of its own.
         raise OSError(error) from None
@@ -96,7 +106,7 @@ def _count_values(path: str | os.PathLike[str]) -> None:
 def unpacked(path: str | os.PathLike[str], notes: list[str]) -> IO[bytes]:
     """The bytes of a text file as a stream, once it is known to be whole."""
     check_complete(path, notes)
-    return xopen(path, "rb", threads=0)
+    return _open(path)
 
 
 def read_text(path: str | os.PathLike[str], notes: list[str]) -> str:
@@ -105,7 +115,7 @@ def read_text(path: str | os.PathLike[str], notes: list[str]) -> str:
         data = stream.read()
     encoding = chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
     if not encoding:
-        raise InputError("it is not text, or holds control characters. Unpack it if it is a zip, or save it as CSV.")
+        raise InputError("it is not text, or holds control characters. Save it as CSV.")
     if not encoding.lower().startswith(("utf", "ascii")):
         notes.append(f"{Path(path).name} was read as {encoding}; if its letters look wrong, save it as UTF-8.")
     text = data.decode(encoding).replace("\0", "")

@@ -21,11 +21,12 @@ from foreshock.io.labels import folded, keyword, named
 from foreshock.io.layout import STAGE_COLUMNS, SUBJECT_COLUMNS
 from foreshock.io.network import read_network
 from foreshock.io.positions import read_positions
-from foreshock.io.samples import Sheet
+from foreshock.io.samples import Sheet, has_sheet_of_samples
 from foreshock.io.series import series_and_keys
 from foreshock.io.tables import read_table, with_labels
 from foreshock.methods.scale import SCALES
 
+_NORMAL = ("normal", "healthy", "nontumor", "nontumour", "solidtissuenormal", "adjacentnormal")
 _GLANCE = 500  # Samples looked at in a sparse or stored matrix.
 
 
@@ -73,6 +74,8 @@ def inspect_file(
 
 
 def _expression(overview: Overview, options: dict[str, Any]) -> None:
+    if "samples" not in options and has_sheet_of_samples(overview.path):
+        options = {"samples": overview.path} | options
     data = read_expression(overview.path, **options, notes=overview.notes)
     values = data.matrix if isinstance(data.matrix, np.ndarray) else data.block(0, _GLANCE)
     scope = f" in the first {_GLANCE} samples" if values.shape[1] < len(data.samples) else ""
@@ -89,14 +92,21 @@ def _expression(overview: Overview, options: dict[str, Any]) -> None:
     flags = [word for name, value in options.items() for word in (f"--{name}", value)]
     if "platform" not in options:
         flags += _platform_flags(overview)
-    design = _design(overview, data.sheet)
+    design, normals = _design(overview, data.sheet), _normals(data.sheet)
     if len(data.samples) >= 6:
         sheet = [] if design or "samples" in options else ["--samples", "SHEET"]
         overview.suggest("stages", overview.path, *flags, *sheet, *(design or ["--stage", "COLUMN"]), "-o", "stages")
-    if "chromosome" in data.annotation:
-        overview.suggest("genome", overview.path, *flags, "-o", "genome")
-    elif len(data.genes) >= 1000 and (identifiers not in ("probe ids", "row numbers") or "--platform" in flags):
-        overview.suggest("genome", overview.path, *flags, "--positions", "GRCh38", "-o", "genome")
+    known = identifiers not in ("probe ids", "row numbers") or "--platform" in flags
+    if "chromosome" in data.annotation or (len(data.genes) >= 1000 and known):
+        overview.suggest("genome", overview.path, *flags, *normals, "-o", "genome")
+        if "chromosome" in data.annotation:
+            overview.commands.reverse()
+
+
+def _normals(sheet: pd.DataFrame) -> list[str]:
+    """The option that picks the samples labelled as normal, if there are any."""
+    labels = ((name, label) for name, column in sheet.items() for label in column.unique()[:100])
+    return next((["--reference", f"{name}={label}"] for name, label in labels if keyword(label) in _NORMAL), [])
 
 
 def _platform_flags(overview: Overview) -> list[Any]:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,12 +12,13 @@ import pandas as pd
 
 from foreshock.errors import InputError, listing
 from foreshock.io.cells import is_text_file, read_cells, split_cells
-from foreshock.io.files import is_path, read_text, reading
+from foreshock.io.files import extension, is_path, read_text, reading
 from foreshock.io.geo import geo_sheet, is_geo
 from foreshock.io.labels import as_names, folded, keyword
 from foreshock.io.matrix import Expression
 from foreshock.io.numeric import numeric_columns
 from foreshock.io.tables import as_frame, check_unique, with_labels
+from foreshock.io.workbook import WORKBOOKS, sheet_names
 
 SAMPLE_COLUMNS = ("sample", "samples", "sampleid", "samplename", "cell", "cellid", "barcode")
 
@@ -51,6 +53,12 @@ def match_names(names: list[str], listed: list[str]) -> np.ndarray:
         lookup = {key: at for at, key in keys.items() if spell is str or uses[key] == 2}
         places[list(open_names)] = [lookup.get(key, -1) for key in open_names.values()]
     return places
+
+
+def has_sheet_of_samples(path: Path) -> bool:
+    """Whether a file is a workbook with a sample sheet beside its values."""
+    names = sheet_names(path) if extension(path) in WORKBOOKS else []
+    return len(names) > 1 and any(re.search(_WORKSHEET, name, re.IGNORECASE) for name in names)
 
 
 def _mostly_unique(column: pd.Series) -> bool:
@@ -94,8 +102,9 @@ class Sheet:
         text = [
             int(at) for at in np.flatnonzero(~numeric_columns(self.table)) if _mostly_unique(self.table.iloc[:, at])
         ]
+        first = [0] if words and (is_path(self.source) or _mostly_unique(self.table.iloc[:, 0])) else []
         index = [] if is_path(self.source) else [None]
-        return list(dict.fromkeys([*telling, *index, *range(len(words))[:1], *text]))
+        return list(dict.fromkeys([*telling, *index, *first, *text]))
 
     def _names(self, column: int | None) -> list[str]:
         return as_names(self.table.index if column is None else self.table.iloc[:, column])
@@ -106,9 +115,11 @@ class Sheet:
             column, rows = self.match(expression.samples.tolist())
             listed, found = pd.Index(self._names(column)), rows >= 0
             if found.sum() < min(2, len(rows), len(listed)):
+                turned = (self.match(expression.genes.tolist())[1] >= 0).sum() >= 2
                 raise InputError(
                     f"no column of it names the matrix's samples ({listing(expression.samples, 3)}); "
-                    f"it lists {listing(filter(None, listed), 3) or 'none'}. Use the same names in both."
+                    f"it lists {listing(filter(None, listed), 3) or 'none'}. "
+                    + ("It names the genes, so transpose the matrix." if turned else "Use the same names in both.")
                 )
             check_unique(listed[listed.isin(listed[rows[found]])], "sample")
             if not found.all():

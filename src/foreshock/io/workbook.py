@@ -4,12 +4,24 @@ import csv
 import io
 import re
 import zipfile
+from contextlib import suppress
 from os import PathLike
 from pathlib import Path
 
 from foreshock.errors import InputError, listing
 from foreshock.io.files import EMPTY, extension
 from foreshock.io.limits import check_table, check_unpacked
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+
+
+def sheet_names(path: str | PathLike[str]) -> list[str]:
+    """The sheets of a workbook; none if it cannot be read, which reading it will then explain."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    with suppress(CalamineError, OSError), CalamineWorkbook.from_path(Path(path)) as book:
+        return book.sheet_names
+    return []
 
 
 def workbook_text(path: str | PathLike[str], prefer: str, notes: list[str]) -> str:

@@ -23,7 +23,7 @@ def sample_profile(
     result: GenomeResult, sample: str, *, chromosome: str | None = None, ax: "Axes | None" = None
 ) -> "Axes":
     """One sample's log-ratios with its gene calls, dosage and segments, over the genome or one chromosome."""
-    if sample not in result.samples.index:
+    if (sample := str(sample)) not in result.samples.index:
         raise InputError(f"There is no sample '{sample}'. {suggestion(sample, result.samples.index)}")
     genes, ax = result.genes, axes(ax)
     shown = np.ones(len(genes), bool) if chromosome is None else Layout(genes).on(str(chromosome))

@@ -116,6 +116,10 @@ class SeriesCollection(Result):
             raise KeyError(f"There is no result for {key!r}. {suggestion(key, self.results)}")
         return self.results[key]
 
+    def __getattr__(self, name: str) -> Any:
+        hint = f" Each series has its own: collection[key].{name}" * (name in SeriesResult.__dataclass_fields__)
+        raise AttributeError(f"A collection of series has no {name!r}.{hint}")
+
     def __iter__(self) -> Iterator[Any]:
         return iter(self.results)
 

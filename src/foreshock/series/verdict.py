@@ -73,6 +73,8 @@ def _periods(record: Record, season: Season) -> tuple[float, ...] | None:
     if season == 0:
         return None
     period, n_cells = season / record.step, record.values.shape[1]
+    if record.unit == "year" and season in (4, 12) and abs(season * record.step - 1) < 0.02:
+        period = season  # 12 on monthly dates means a year, not twelve
     if not 1.99 <= period <= n_cells / 2:
         raise InputError(
             f"A season of {season:g} {record.unit}s does not fit: it must span two points and occur twice. "

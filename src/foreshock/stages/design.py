@@ -95,7 +95,10 @@ def read_design(sheet: pd.DataFrame, options: Options, without: pd.Index, notes:
     control = matching_rows(sheet, options.control) if options.control else np.zeros(len(sheet), bool)
     case = matching_rows(sheet, options.where or ()) & ~control
     if not case.any():
-        raise InputError("No sample is left to study: none meets --where without being a control. Check the two.")
+        raise InputError(
+            "No sample is left to study. A sample must meet every --where, and be no --control; "
+            "for either of two labels, write COLUMN=a,b."
+        )
     if (staged := sheet[column].notna().to_numpy() | ~case).sum() < len(sheet):
         notes.append(f"Samples with no '{column}' were left out: {listing(sheet.index[~staged])}.")
     used = (case | control) & staged & ~sheet.index.isin(without)
@@ -177,8 +180,8 @@ def _large_enough(
         advice = "Cells of one donor are not replicates; without --subject" if cells else "With --bins"
         outcome = "the answer is about these donors only" if cells else "a numeric column is cut into stages"
         raise InputError(
-            f"At least 2 stages with {least} {kind} each are needed, and column '{column}' has {len(kept)}. "
-            f"Check --stage and --where. {advice}, {outcome}."
+            f"At least 2 stages with {least} {kind} each are needed, and column '{column}' has {len(kept)}: its "
+            f"largest has {max(size[~control], default=0)}. Check --stage and --where. {advice}, {outcome}."
         )
     if dropped := [label for place, label in enumerate(labels) if place not in kept]:
         notes.append(f"Stages with fewer than {least} {kind} were left out: {listing(dropped, 20)}.")

@@ -13,12 +13,13 @@ from foreshock.methods.enrichment import enrich
 from foreshock.parallel import Jobs, thread_count
 from foreshock.provenance import Provenance
 from foreshock.stages.effects import effect_sizes, members_of, rise_in_spread, scored_rows
+from foreshock.stages.expansion import expanded
 from foreshock.stages.individuals import follow_individuals, reference_people
 from foreshock.stages.meaning import gene_clusters, network_by_stage
 from foreshock.stages.options import Options
 from foreshock.stages.result import StagesResult
 from foreshock.stages.scores import consistence_curves, dominant_groups, module_by_stage
-from foreshock.stages.study import Study, expanded, prepare
+from foreshock.stages.study import Study, prepare
 from foreshock.stages.verdict import Verdict, judge
 
 OUTLIER_NOISE, OUTLIER_DEVIATIONS = 1.5, 4

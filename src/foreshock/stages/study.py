@@ -1,6 +1,6 @@
 """From an expression matrix to the fluctuations that every score works on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -9,9 +9,9 @@ import pandas as pd
 
 from foreshock.errors import InputError, listing
 from foreshock.io import Expression
+from foreshock.methods.copies import repeated_samples
 from foreshock.methods.markers import unit_rows
-from foreshock.methods.moments import moment_names, moment_terms, most_variables
-from foreshock.methods.residuals import TINY, Residuals, basis_of, normalise, project_out, residuals
+from foreshock.methods.residuals import TINY, Residuals, basis_of, normalise, residuals
 from foreshock.methods.scale import Scale, library_sizes, to_log2
 from foreshock.stages.design import Design, read_design
 from foreshock.stages.options import Options
@@ -25,7 +25,6 @@ FEWEST_FREEDOM = 4
 DOMINANT = (0.75, 0.9)  # the share of a variance past which one sample, or two, carry it
 LARGEST_VALUE = 1e12
 LOWEST_MEASURED = 2  # logs that all exceed this, but for some zeros, have those in place of missing values
-MOST_MOMENTS = 2000
 DESCRIBED_SAMPLES = 200  # of a stage, for the scores that stand beside the test
 
 
@@ -70,7 +69,26 @@ def thinned(columns: np.ndarray) -> np.ndarray:
 
 def prepare(expression: Expression, options: Options, reference: pd.Index, notes: list[str]) -> Study:
     """Choose samples and genes, put the values on a log scale, and remove the design's effects."""
-    design, expression = _chosen(expression, options, reference, notes)
+    said: list[str] = []
+    study = _prepare(expression, options, reference, expression.samples[:0], said)
+    design = study.design
+    if not design.cells and len(copies := design.samples.index[repeated_samples(study.values, design.groups)]):
+        said = [
+            f"{len(copies):,} samples are all but copies of another at their stage, as technical replicates are, and "
+            f"were left out: {listing(copies)}. To average them instead, name each specimen with --subject."
+        ]
+        try:
+            study = _prepare(expression, options, reference, copies, said)
+        except InputError as error:
+            raise InputError(f"{error} {said[0]}") from None
+    notes += said
+    return study
+
+
+def _prepare(
+    expression: Expression, options: Options, reference: pd.Index, without: pd.Index, notes: list[str]
+) -> Study:
+    design, expression = _chosen(expression, options, reference, without, notes)
     logs, technical = _on_log_scale(expression.values, expression.scale, notes)
     kept = _informative(logs, expression.genes, notes)
     values = logs[kept].toarray() if hasattr(logs, "toarray") else logs[kept]
@@ -102,55 +120,24 @@ def prepare(expression: Expression, options: Options, reference: pd.Index, notes
     return Study(design, genes[usable], values, terms, residuals(values, terms, design.groups), known[usable])
 
 
-def expanded(study: Study, order: int, notes: list[str]) -> Study:
-    """Add, for the most variable genes, the products whose averages are their central moments up to `order`."""
-    spread = np.square(study.residuals.plain).sum(axis=1)
-    top = np.sort(np.argsort(-spread, kind="stable")[: most_variables(MOST_MOMENTS, order)])
-    basis = study.residuals.basis
-    terms = moment_terms(len(top), order)[len(top) :]
-    # A product of raw values inherits each gene's chance spread at each stage, which shuffling cannot reproduce.
-    # So the test sees products of ranks within stages: correlations, where the genes themselves give the spread.
-    by_group = pd.DataFrame(study.residuals.even[top].T).groupby(study.design.groups)
-    ranks = by_group.rank() - (by_group.transform("count") + 1) / 2
-    ranks = (ranks / (ranks.groupby(study.design.groups).transform("std", ddof=0) + TINY)).to_numpy(np.float32).T
-    products, ranked = (
-        np.array([factors[list(term)].prod(axis=0) for term in terms]) for factors in (study.standardised[top], ranks)
-    )
-    names = pd.Index(moment_names(study.genes[top].tolist(), order)[len(top) :], name="gene")
-    notes.append(f"{len(names):,} moments of the {len(top)} most variable genes were searched along with the genes.")
-
-    old, centred = study.residuals, project_out(products, basis)
-    everywhere = np.ones(products.shape, bool)
-    grown = replace(
-        old,
-        even=np.vstack([old.even, normalise(project_out(ranked, basis))]),
-        plain=np.vstack([old.plain, centred]),
-        observed=None if old.observed is None else np.vstack([old.observed, everywhere]),
-        unevenness=np.vstack([old.unevenness, np.tile(old.unevenness.mean(axis=0), (len(names), 1))]),
-    )
-    genes, values = study.genes.append(names), np.vstack([study.values, products])
-    parts = slice(len(study.genes)), slice(len(study.genes), None)
-    return replace(study, genes=genes, values=values, residuals=grown, parts=parts)
-
-
 def _chosen(
-    expression: Expression, options: Options, reference: pd.Index, notes: list[str]
+    expression: Expression, options: Options, reference: pd.Index, without: pd.Index, notes: list[str]
 ) -> tuple[Design, Expression]:
     """The design and its samples. Only those are read, so an empty one is found late and the design drawn up again."""
 
-    def attempt(without: pd.Index) -> tuple[Design, Expression, list[str]]:
+    def attempt(left_out: pd.Index) -> tuple[Design, Expression, list[str]]:
         said: list[str] = []
-        design = read_design(expression.sheet, options, without, said)
+        design = read_design(expression.sheet, options, left_out, said)
         merged = [name for names in design.averaged.values() for name in names]
         wanted = expression.samples.isin([*design.samples.index, *merged, *reference])
         return design, expression if wanted.all() else expression.select(wanted), said
 
-    design, part, said = attempt(expression.samples[:0])
+    design, part, said = attempt(without)
     values = part.values
     filled = np.ravel((values != 0 if hasattr(values, "toarray") else np.abs(values) > 0).sum(axis=0))
     if len(empty := part.samples[filled < NEARLY_EMPTY * np.median(filled)]):
         notes.append(f"Samples with next to no values but zeros and gaps were left out: {listing(empty)}.")
-        design, part, said = attempt(empty)
+        design, part, said = attempt(without.append(empty))
     notes += said
     return design, part
 

@@ -14,6 +14,7 @@ from foreshock.stages.options import Options
 from foreshock.stages.study import Study
 
 MOST_FINDINGS = 10
+SEARCH_SEED = 0  # the user's seed only shuffles, so that more resamples settle the p-value
 FIRM_EVIDENCE = 40  # modules with less may be accidents of the search, and get less of the test's attention
 SAME_MODULE = 0.7  # correlation between two modules' levels
 DOUBTFUL = 0.2  # a module with a smaller p-value must also be shown to hang together
@@ -49,7 +50,7 @@ class Verdict:
 
 def judge(study: Study, options: Options, jobs: Jobs) -> Verdict:
     design, residuals = study.design, study.residuals
-    modules, views = _search(study, options.seed, jobs)
+    modules, views = _search(study, jobs)
     tested, layout = _replicates(study, views, options)
     prior = np.minimum(0, (modules.evidence - FIRM_EVIDENCE) / 12).clip(-3)
     outcome = spread_test(tested, layout, prior=prior, resamples=options.resamples, seed=options.seed, jobs=jobs)
@@ -57,7 +58,7 @@ def judge(study: Study, options: Options, jobs: Jobs) -> Verdict:
     @cache
     def real(module: int, stage: int) -> bool:
         during = design.case & (design.stage == stage)
-        return hangs_together(residuals, design.groups, modules, module, during, options.seed)
+        return hangs_together(residuals, design.groups, modules, module, during, SEARCH_SEED)
 
     ranked = _ranked(tested[0], layout, outcome, options.alpha)
     vetted = (
@@ -75,9 +76,9 @@ def judge(study: Study, options: Options, jobs: Jobs) -> Verdict:
     return Verdict(modules, views[0], significant or findings[:1], stage_p_values, rise)
 
 
-def _search(study: Study, seed: int, jobs: Jobs) -> tuple[Fit, np.ndarray]:
+def _search(study: Study, jobs: Jobs) -> tuple[Fit, np.ndarray]:
     """The modules, and their levels as views x modules x samples."""
-    rng, fits, views = np.random.default_rng(seed), [], []
+    rng, fits, views = np.random.default_rng(SEARCH_SEED), [], []
     for rows in study.parts:
         part = study.residuals.part(rows)
         fit = find_modules(part, rng, thread_count(jobs))
