@@ -1,6 +1,7 @@
 """The reports in real Chromium, on data whose names are hostile."""
 
 import os
+import re
 import shutil
 
 import pandas as pd
@@ -72,7 +73,27 @@ def test_report(analysis, browser, tmp_path):
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     check_pickers(page)
     check_table(page, page.locator(".table:visible:has(input:visible):has(td:text('=1+1'))").first)
+    if analysis is genome:
+        check_browser(page.locator(".browser"), result)
     assert trouble == []
+
+
+def check_browser(box, result):
+    assert box.locator(".sample option").all_text_contents() == result.samples.index.tolist()
+    pictures = set()
+    for sample in result.tumours[[1, -1]]:
+        gene = result.log_ratios[sample].idxmax()
+        box.locator(".sample").select_option(index=result.samples.index.get_loc(sample))
+        box.locator("input").fill(gene.upper())
+        name, ratio, dosage = re.fullmatch(
+            r"(.*), chromosome .* ratio (.*), over-expressed; dosage (.*)", box.locator("output").inner_text()
+        ).groups()
+        assert name == gene
+        assert float(ratio) == pytest.approx(result.log_ratios.loc[gene, sample], abs=0.1)
+        assert float(dosage) == pytest.approx(result.dosage.loc[gene, sample], abs=0.02)
+        assert box.locator(".chromosome").input_value() == result.genes.loc[gene, "chromosome"]
+        pictures.add(box.locator("canvas").evaluate("canvas => canvas.toDataURL()"))
+    assert len(pictures) == 2
 
 
 def check_pickers(page):

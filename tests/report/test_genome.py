@@ -5,7 +5,7 @@ from foreshock import InputError, scan_genome
 from foreshock.plot.genome import sample_profile
 from foreshock.plot.genome_cohort import gene_sharing, model_orders, model_roc, pathway_overlap
 from foreshock.report.genome import describe
-from foreshock.report.page import Figure, Picker
+from foreshock.report.page import Browser, Figure, Picker
 from foreshock.simulate.tumours import tumour_cohort
 
 
@@ -13,6 +13,7 @@ def figures(page):
     """Each figure of a page, and the first of each picker, drawn."""
     items = [item for section in page.sections for item in section.items]
     items = [next(iter(item.options.values()), None) if isinstance(item, Picker) else item for item in items]
+    items = [item.still if isinstance(item, Browser) else item for item in items]
     return {item.name: item.draw(Canvas().add_subplot()) for item in items if isinstance(item, Figure)}
 
 

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from foreshock.genome import Comparison, GenomeResult
@@ -10,9 +11,10 @@ from foreshock.genome.cohort import ANY_SET, DIRECTIONS, FDR, SHARED_TOP
 from foreshock.genome.comparison import FOLDS, HALVES
 from foreshock.plot import genome as along
 from foreshock.plot import genome_cohort as plots
-from foreshock.report.page import SEIFERT_2014, Figure, Page, Picker, Section, Table
+from foreshock.report.page import SEIFERT_2014, Browser, Figure, Page, Picker, Section, Table
 
-MOST_PROFILES, MOST_SETS, MOST_GROUPS = 6, 1, 12
+MOST_SETS, MOST_GROUPS = 1, 12
+MOST_PROFILES, PROFILE_VALUES = 300, 3_000_000  # a value adds about a byte to the page
 HALF_WIDTH = (4, 3.2)
 
 
@@ -41,16 +43,10 @@ def describe(result: GenomeResult) -> Page:
     return Page(title, result.headline, facts, [*sections, _quality(result)], _methods(result), [SEIFERT_2014], tone)
 
 
-def _figure(
-    name: str, title: str, how: str, plot: Any, *arguments: Any, size: Any = (8, 3.2), **options: Any
-) -> Figure:
-    return Figure(name, title, how, lambda ax: plot(*arguments, **options, ax=ax), size)
-
-
 def _regions(result: GenomeResult) -> Section:
     word, rows = result.sample_word, len(result.samples)
     items: list[Any] = [
-        _figure(
+        Figure.of(
             "dosage",
             "Dosage along the genome",
             f"A row is a {word}. Red is gained and blue is lost; similar {word}s are side by side.",
@@ -61,7 +57,7 @@ def _regions(result: GenomeResult) -> Section:
     ]
     if result.n_tumours > 1 and result.n_with_segments:
         how = f"The share of {word}s with a segment over each gene. Solid colour is beyond chance (FDR {FDR:.0%})."
-        items.append(_figure("frequencies", "Gains and losses", how, along.change_frequencies, result, size=(8, 2.8)))
+        items.append(Figure.of("frequencies", "Gains and losses", how, along.change_frequencies, result, size=(8, 2.8)))
     arms = result.arms.loc[result.tumours]
     shares = pd.DataFrame({"gained_%": 100 * (arms > 0).mean(), "lost_%": 100 * (arms < 0).mean()}).round(1)
     shares["mean_dosage"] = result.arm_dosage.loc[result.tumours].mean().astype(float).round(2)
@@ -89,21 +85,30 @@ def _regions(result: GenomeResult) -> Section:
 
 
 def _profiles(result: GenomeResult) -> Section:
-    samples, word = result.samples, result.sample_word
+    samples, word, genes = result.samples, result.sample_word, result.genes
     altered = (samples["share_lost"] + samples["share_gained"]).sort_values(ascending=False, kind="stable")
     turn = altered.groupby(samples["group"]).cumcount()  # each group's most altered sample, then each one's second
-    names = turn.sort_values(kind="stable").index[:MOST_PROFILES]
-    how = "A dot is a gene, coloured if it is called. The line is the dosage, and the bars beneath are the segments."
-    options = {
-        name: _figure("profile", "Profile", how, along.sample_profile, result, name, size=(8, 3)) for name in names
-    }
+    chosen = turn.sort_values(kind="stable").index[: max(1, min(MOST_PROFILES, PROFILE_VALUES // len(genes)))]
+    names = samples.index[samples.index.isin(chosen)]
+    found = result.segments[result.segments["sample"].isin(names)]
+    marks = np.zeros((len(genes), len(names)), np.int8)
+    ends = (genes.index.get_indexer(found[end]) for end in ("first_gene", "last_gene"))
+    for first, last, column, kind in zip(*ends, names.get_indexer(found["sample"]), found["kind"], strict=True):
+        marks[first : last + 1, column] = -1 if kind == "loss" else 1
+    how = (
+        "A dot is a gene: blue if it is called under-expressed, orange if over-expressed. The line is the dosage, "
+        "and the bars beneath are the segments. Point at a gene to name it, and click to see its chromosome."
+    )
+    still = Figure.of("profile", "Profile", how, along.sample_profile, result, chosen[0], size=(8, 3))
+    ratios, dosage, states = (matrix[names] for matrix in (result.log_ratios, result.dosage, result.states))
+    browser = Browser(word.capitalize(), chosen[0], still, genes, ratios, dosage, states, marks)
     text = ""
     if len(names) < len(samples):
         text = (
             f"These are the {len(names)} most altered {word}s{', group by group' * (samples['group'].nunique() > 1)}. "
             "foreshock.plot.sample_profile(result, name) draws any other."
         )
-    return Section(f"Single {word}s", text, [Picker(word.capitalize(), options)])
+    return Section(f"Single {word}s", text, [browser])
 
 
 def _genes(result: GenomeResult) -> Section:
@@ -122,7 +127,7 @@ def _genes(result: GenomeResult) -> Section:
     if result.shared_genes is not None:
         how = f"Each of the groups' top {SHARED_TOP} genes counts once, under the groups that have it."
         height = 1.2 + 0.34 * min(result.shared_genes["groups"].nunique(), plots.MOST_BARS)
-        items.append(_figure("shared", "Genes that groups share", how, plots.gene_sharing, result, size=(8, height)))
+        items.append(Figure.of("shared", "Genes that groups share", how, plots.gene_sharing, result, size=(8, height)))
         items.append(Table("Shared genes", _rounded(result.shared_genes[result.shared_genes["n_groups"] > 1])))
     text = "Genes are ranked by their probability of being over- or under-expressed, summed over each group."
     if result.baseline.single_cells:
@@ -137,7 +142,7 @@ def _pathways(result: GenomeResult, pathways: pd.DataFrame) -> Section:
         return Section("Pathways", "None of the top genes is in a gene set.")
     rows = pathways[pathways["top"] == min(SHARED_TOP, pathways["top"].max())].sort_values("p_value", kind="stable")
     how = "A line above the dashed one is a group whose top genes are in the set more often than chance."
-    figure = partial(_figure, "pathways", "Overlap with the top genes", how, plots.pathway_overlap, result)
+    figure = partial(Figure.of, "pathways", "Overlap with the top genes", how, plots.pathway_overlap, result)
     options = {}
     for direction in reversed(DIRECTIONS):
         names = rows.loc[rows["direction"] == direction, "gene_set"].drop_duplicates()
@@ -154,7 +159,7 @@ def _pathways(result: GenomeResult, pathways: pd.DataFrame) -> Section:
 
 def _models(result: GenomeResult, comparison: Comparison) -> Section:
     models = comparison.models
-    orders = partial(_figure, "orders", "Models of both orders")
+    orders = partial(Figure.of, "orders", "Models of both orders")
     options = {"Likelihood": orders("Higher predicts unseen tumours better.", plots.model_orders, result)}
     folds = [fold for fold in FOLDS if f"found_{fold}x_unseen" in models and models[f"found_{fold}x_unseen"].count()]
     for fold, half in ((fold, half) for fold in folds for half in reversed(HALVES)):
@@ -163,7 +168,7 @@ def _models(result: GenomeResult, comparison: Comparison) -> Section:
     items: list[Any] = [Picker("Measure", options)]
     if folds:
         how = "Higher is better. The upright line marks 5% false positives."
-        curves = {f"{fold}-fold": _figure("roc", "Gains found", how, plots.model_roc, result, fold) for fold in folds}
+        curves = {f"{fold}-fold": Figure.of("roc", "Gains found", how, plots.model_roc, result, fold) for fold in folds}
         items.append(Picker("Gains", curves))
     brief = partial(pd.DataFrame.filter, regex="^(?!auc)")
     items.append(Table("Models", _rounded(brief(models)), "log_ratios, p_over and dosage are this result's matrices."))
@@ -187,7 +192,7 @@ def _quality(result: GenomeResult) -> Section:
         changed = int((samples["n_segments"][samples["reference"]] > 0).sum())
         text += f" Reference {word}s with a segment, which would be a false one: {changed:,} of {references:,}."
     items: list[Any] = [
-        _figure(
+        Figure.of(
             "autocorrelation",
             "Neighbouring genes",
             "Regional changes lift the tumours' curve. If it lies on the shuffled one, check the positions.",
@@ -195,7 +200,7 @@ def _quality(result: GenomeResult) -> Section:
             result,
             size=HALF_WIDTH,
         ),
-        _figure(
+        Figure.of(
             "noise",
             "Noise and calls",
             f"A {word} far to the right owes many of its gene calls to noise.",

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal, Self
 
+import numpy as np
 import pandas as pd
 
 if TYPE_CHECKING:
@@ -30,9 +31,15 @@ class Figure:
     title: str
     how_to_read: str
     draw: Callable[["Axes"], object]
-    """Called with an empty Axes: `lambda ax: plot.something(result, ax=ax)`."""
-    size: tuple[float, float] = (8, 3.4)
+    size: tuple[float, float]
     """In inches. Keep the width at 8, or at 4 for two figures side by side."""
+
+    @classmethod
+    def of(
+        cls, name: str, title: str, how: str, plot: Callable[..., Any], *args: Any, size: Any = (8, 3.3), **options: Any
+    ) -> Self:
+        """The figure that `plot(*args, **options, ax=ax)` draws."""
+        return cls(name, title, how, lambda ax: plot(*args, **options, ax=ax), size)
 
 
 @dataclass(frozen=True)
@@ -52,10 +59,29 @@ class Picker:
 
 
 @dataclass(frozen=True)
+class Browser:
+    """Samples along the genome, any of which the page draws when it is asked for."""
+
+    label: str
+    first: str
+    """The sample to show at first."""
+    still: Figure
+    """One of them, for figures/. Its title and its line on how to read it serve for all."""
+    genes: pd.DataFrame
+    """In genome order, with their chromosome and start."""
+    ratios: pd.DataFrame
+    """Genes x samples, as are the next three."""
+    dosage: pd.DataFrame
+    states: pd.DataFrame
+    segments: np.ndarray
+    """-1 in a lost segment, 1 in a gained one, and otherwise 0."""
+
+
+@dataclass(frozen=True)
 class Section:
     title: str
     text: str = ""
-    items: Sequence[Figure | Table | Picker] = ()
+    items: Sequence[Figure | Table | Picker | Browser] = ()
 
 
 @dataclass(frozen=True)

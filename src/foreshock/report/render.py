@@ -1,18 +1,22 @@
 """A page's description to one HTML file."""
 
+import base64
 import math
+import zlib
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from foreshock.parallel import tracked
 from foreshock.report.figures import draw
-from foreshock.report.page import Figure, Page, Picker, Table
+from foreshock.report.page import Browser, Figure, Page, Picker, Table
 from foreshock.result import Result
 
 MOST_ROWS, MOST_COLUMNS, MOST_CELLS, LONGEST_TEXT = 5_000, 60, 40_000, 300
+STEPS = 16, 40  # in a unit of log2 ratio and of dosage, for a byte to hold each
 
 
 def render(page: Page, result: Result, figure_folder: Path) -> str:
@@ -24,6 +28,7 @@ def render(page: Page, result: Result, figure_folder: Path) -> str:
         for position, option in enumerate(item.options.values() if isinstance(item, Picker) else [item])
         if isinstance(option, Figure)
     ]
+    figures += [(item.still, figure_folder) for item in items if isinstance(item, Browser)]
     images = {id(figure): draw(figure, folder) for figure, folder in tracked(figures, "Drawing", len(figures))}
 
     environment = Environment(
@@ -34,11 +39,29 @@ def render(page: Page, result: Result, figure_folder: Path) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {"image": lambda figure: images[id(figure)], "table_data": _table_data}
+    environment.filters["browser_data"] = _browser_data
     environment.tests |= {
         "figure": lambda item: isinstance(item, Figure),
+        "browser": lambda item: isinstance(item, Browser),
         "picker": lambda item: isinstance(item, Picker),
     }
     return environment.get_template("report.html").render(page=page, result=result)
+
+
+def _browser_data(browser: Browser) -> dict[str, Any]:
+    """The matrices travel as one compressed run of bytes: ratios, dosage, states and segments, sample by sample."""
+    planes = [browser.ratios * STEPS[0], browser.dosage * STEPS[1], browser.states, browser.segments]
+    packed = np.stack([np.nan_to_num(np.rint(np.asarray(plane).T).clip(-127, 127), nan=-128) for plane in planes])
+    genes = browser.genes
+    return {
+        "samples": browser.ratios.columns.tolist(),
+        "first": browser.ratios.columns.get_loc(browser.first),
+        "genes": genes.index.tolist(),
+        "megabases": (genes["start"] / 1e6).round(2).tolist(),
+        "chromosomes": list(genes.groupby("chromosome", sort=False).size().items()),
+        "steps": STEPS,
+        "bytes": base64.b64encode(zlib.compress(packed.astype(np.int8).tobytes(), 1)).decode(),
+    }
 
 
 def _table_data(table: Table) -> dict[str, Any]:

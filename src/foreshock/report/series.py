@@ -1,7 +1,6 @@
 """The reports of `scan_series`, for one series or many, and of a monitor."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -83,14 +82,14 @@ def _evidence(result: SeriesResult) -> Section:
     many = len(result.variables) > 1
     record = _RECORD + (" The variables closest to the leading mode are shown, each on its own scale." if many else "")
     items = [
-        _figure("record", "The record", record, plot.series_record, result, size=(8, 4 if many else 3)),
-        _figure("recovery", "Rate of recovery", _RECOVERY, plot.recovery_rate, result, size=(8, 2.8)),
+        Figure.of("record", "The record", record, plot.series_record, result, size=(8, 4 if many else 3)),
+        Figure.of("recovery", "Rate of recovery", _RECOVERY, plot.recovery_rate, result, size=(8, 2.8)),
     ]
     if many:
         meaning = "Orange bars are the dominant group." if result.warning else "Without a warning, no group is named."
         reading = f"The leading mode is the combination of variables with the most evidence of slowing. {meaning}"
         size = _bar_size(len(result.variables))
-        items.append(_figure("variables", "Which variables lead", reading, plot.leading_variables, result, size=size))
+        items.append(Figure.of("variables", "Which variables lead", reading, plot.leading_variables, result, size=size))
     text = (
         "Near a tipping point a system takes ever longer to recover from small knocks. The test looks for that alone. "
         "A warning does not say when the system will tip, or that it must, and a system can tip without one."
@@ -104,7 +103,7 @@ def _indicators(result: SeriesResult, of: str) -> Section:
     for name in trends["indicator"].iloc[:_PICKED]:
         title, reading = plot.indicator_title(name), _READINGS.get(name, _READINGS["ac"])
         size = _HALF if of == "values" else (8, 2.6)
-        figures[title] = _figure(f"{of}-{name}", title, reading, plot.indicator_curve, result, name, of=of, size=size)
+        figures[title] = Figure.of(f"{of}-{name}", title, reading, plot.indicator_curve, result, name, of=of, size=size)
     items: list[Figure | Table | Picker] = list(figures.values())
     if figures and of == "moments":
         items = [Picker("Indicator", figures)]
@@ -130,7 +129,7 @@ def _indicators(result: SeriesResult, of: str) -> Section:
 def _quality(result: SeriesResult) -> Section:
     reading = "Kendall's τ under other settings. A trend to trust keeps its colour across the map."
     maps = [
-        _figure(
+        Figure.of(
             f"sensitivity-{name}", f"Trend in {title}", reading, plot.indicator_sensitivity, result, name, size=(4, 3)
         )
         for name, title in (("ac1", "autocorrelation"), ("variance", "variance"))
@@ -147,7 +146,7 @@ def _many(result: SeriesCollection) -> Page:
 
     def picker(name: str, title: str, reading: str, draw: Callable[..., Any]) -> Picker:
         options = {
-            f"{series_name(key)} (q = {table.loc[key, 'q_value']:.2g})": _figure(
+            f"{series_name(key)} (q = {table.loc[key, 'q_value']:.2g})": Figure.of(
                 f"{name}-{rank}", title, reading, draw, result[key], size=(8, 2.8)
             )
             for rank, key in enumerate(ranked, 1)
@@ -155,7 +154,7 @@ def _many(result: SeriesCollection) -> Page:
         return Picker("Series", options)
 
     reading = "Bars that pass the dashed line are warnings, once the number of series is allowed for."
-    ranking = _figure(
+    ranking = Figure.of(
         "ranking", "Strongest evidence", reading, plot.series_ranking, result, size=_bar_size(len(result))
     )
     notes = [(series_name(key), note) for key, one in result.results.items() for note in one.notes]
@@ -186,8 +185,8 @@ def _many(result: SeriesCollection) -> Page:
 def _watch(result: MonitorResult) -> Page:
     reading = "Each look uses only the points up to it. The alarm is the first p-value above the dashed line."
     items: list[Figure | Table] = [
-        _figure("record", "The record", "The values that the monitor has been given.", plot.series_record, result),
-        _figure("looks", "The looks", reading, plot.monitor_looks, result),
+        Figure.of("record", "The record", "The values that the monitor has been given.", plot.series_record, result),
+        Figure.of("looks", "The looks", reading, plot.monitor_looks, result),
         Table("Every look", result.looks),
     ]
     methods = (
@@ -231,19 +230,6 @@ def _methods(result: SeriesResult | SeriesCollection, data: str) -> str:
     )
     expansion = f"moments up to order {used['moments']} over {used['moment_window']} points (Liu et al. 2015)"
     return f"{text} The same was done for {expansion}." if used["moments"] else text
-
-
-def _figure(
-    stem: str,
-    title: str,
-    reading: str,
-    draw: Callable[..., Any],
-    *args: Any,
-    size: tuple[float, float] = (8, 3),
-    **more: Any,
-) -> Figure:
-    bound = partial(draw, *args, **more)
-    return Figure(stem, title, reading, lambda ax: bound(ax=ax), size)
 
 
 def _bar_size(count: int) -> tuple[float, float]:

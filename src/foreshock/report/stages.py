@@ -43,7 +43,7 @@ def describe(result: StagesResult) -> Page:
 
 
 def _figure(result: StagesResult, draw: Callable[..., Any], title: str, how: str, **size: Any) -> Figure:
-    return Figure(draw.__name__, title, how, lambda ax: draw(result, ax=ax), **size)
+    return Figure.of(draw.__name__, title, how, draw, result, **size)
 
 
 def _evidence(result: StagesResult) -> Section:
@@ -146,12 +146,14 @@ def _networks(result: StagesResult) -> dict[str, Figure | Table]:
         "that it follows most closely. network.graphml holds every stage, for Cytoscape."
     )
     return {
-        result.name(stages[place]): Figure(
+        result.name(stages[place]): Figure.of(
             f"stage_network_{place + 1}",
             f"The network at {result.name(stages[place])}",
             how,
-            partial(lambda stage, ax: meaning.stage_network(result, stage, ax=ax), stages[place]),
-            (8, 4.4),
+            meaning.stage_network,
+            result,
+            stages[place],
+            size=(8, 4.4),
         )
         for place in sorted(nearest, key=lambda place: (place != leading, place))
     }
