@@ -1,6 +1,6 @@
 """The one error that users are meant to see, help with wording it, and checks of common options."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from itertools import islice
 from numbers import Integral, Real
@@ -31,6 +31,11 @@ def check_whole(name: str, value: object, least: int, most: int | None = None) -
     if not isinstance(value, Integral) or int(value) < least or (most is not None and int(value) > most):
         bounds = f"of at least {least:,}" if most is None else f"from {least:,} to {most:,}"
         raise InputError(f"{name} must be a whole number {bounds}, not {value!r}.")
+
+
+def check_choice(name: str, value: object, known: Collection[str]) -> None:
+    if value not in known:
+        raise InputError(f"There is no {name} '{value}'. {suggestion(value, known)}")
 
 
 def check_alpha(alpha: float) -> None:

@@ -63,8 +63,8 @@ def stages(
         int | None, Option(metavar="ORDER", help="Also search moments up to this order.", rich_help_panel=METHOD)
     ] = None,
     preset: Annotated[
-        str, Option(metavar="NAME", help="'published' gives the C-score as printed.", rich_help_panel=METHOD)
-    ] = "default",
+        str | None, Option(metavar="NAME", help="'published' gives the C-score as printed.", rich_help_panel=METHOD)
+    ] = None,
     alpha: Annotated[float, Option(help="Accepted chance of a false alarm.", rich_help_panel=METHOD)] = 0.05,
     resamples: Annotated[int, Option(help="How many times the stages are shuffled.", rich_help_panel=METHOD)] = 999,
     seed: Seed = 0,

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foreshock.errors import InputError, check_whole, listing, suggestion
+from foreshock.errors import InputError, check_choice, check_whole, listing
 from foreshock.genome import cohort
 from foreshock.genome.blocks import Caller, DosageReader, Findings, call_all
 from foreshock.genome.calibration import learn_dosage
@@ -198,9 +198,8 @@ def estimate_dosage(
 
 
 def _preset(preset: str | None, train_on: str, hmm: AutoregressiveHMM | None) -> str:
-    for name, given, known in (("preset", preset or "default", PRESETS), ("train_on", train_on, TRAINING)):
-        if given not in known:
-            raise InputError(f"There is no {name} '{given}'. {suggestion(given, known)}")
+    check_choice("preset", preset or "default", PRESETS)
+    check_choice("train_on", train_on, TRAINING)
     if hmm is None:
         return preset or "default"
     trained = "published" if is_published(hmm) else "default"

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foreshock.errors import InputError, listing, suggestion
+from foreshock.errors import InputError, check_choice, listing
 from foreshock.io.cells import is_text_file, split_cells
 from foreshock.io.files import extension, is_path, read_text, reading
 from foreshock.io.gct import from_gct, is_gct
@@ -48,8 +48,7 @@ def read_expression(
     input is never changed.
     """
     notes = [] if notes is None else notes
-    if scale is not None and scale not in SCALES:
-        raise InputError(f"There is no scale '{scale}'. {suggestion(scale, SCALES)}")
+    check_choice("scale", scale or "log", SCALES)
     sheet = None if samples is None else Sheet.read(samples, notes)
     with reading(source, "The expression matrix"):
         expression = _with_tidy_labels(_load(source, sheet, layer, design, notes), notes)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foreshock.errors import InputError, listing, suggestion
+from foreshock.errors import check_choice, listing
 from foreshock.io.expression import read_expression
 from foreshock.io.files import reading
 from foreshock.io.gene_sets import read_gene_sets
@@ -63,8 +63,7 @@ def inspect_file(
     options = {name: value for name, value in given.items() if value is not None}
     with reading(path, "The file"):
         kind = kind or ("expression" if options else guess_kind(path))
-    if kind != "expression" and kind not in _DESCRIBERS:
-        raise InputError(f"'{kind}' is not a kind of file. {suggestion(kind, ['expression', *_DESCRIBERS])}")
+    check_choice("kind of file", kind, ["expression", *_DESCRIBERS])
     overview = Overview(path, kind)
     if kind == "expression":
         _expression(overview, options)

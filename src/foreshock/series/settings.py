@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
 
-from foreshock.errors import InputError, check_whole, suggestion
+from foreshock.errors import InputError, check_choice, check_whole
 from foreshock.methods.dynamics.detrend import METHODS
 from foreshock.methods.moments import MAX_ORDER
 
@@ -29,8 +29,7 @@ class Settings:
     surrogates: int = 99
 
     def __post_init__(self) -> None:
-        if self.detrend not in METHODS:
-            raise InputError(f"There is no detrending called '{self.detrend}'. {suggestion(self.detrend, METHODS)}")
+        check_choice("detrending", self.detrend, METHODS)
         for name, size in (("window", self.window), ("bandwidth", self.bandwidth)):
             if not isinstance(size, Real) or not 0 < size < float("inf"):
                 raise InputError(f"The {name} is {size!r}. Give a share of the series up to 1, or a number of points.")
@@ -38,8 +37,8 @@ class Settings:
         check_whole("moment_window", self.moment_window, 2, 10_000)
         check_whole("surrogates", self.surrogates, 0, _MOST_SURROGATES)
         for name in self.names():
-            if name not in EACH + JOINT and not lag_of(name):
-                raise InputError(f"There is no indicator called '{name}'. {suggestion(name, EACH + JOINT)}")
+            if not lag_of(name):
+                check_choice("indicator", name, EACH + JOINT)
 
     def names(self, *, of_moments: bool = False) -> list[str]:
         """The indicators asked for. Names may be joined by commas; "all" and "none" stand for what they say."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from foreshock.errors import InputError, check_alpha, check_whole, suggestion
+from foreshock.errors import InputError, check_alpha, check_choice, check_whole
 from foreshock.io.labels import Condition
 from foreshock.methods.moments import MAX_ORDER
 from foreshock.stages.order import MOST_STAGES
@@ -33,8 +33,7 @@ class Options:
     seed: int
 
     def __post_init__(self) -> None:
-        if self.preset not in PRESETS:
-            raise InputError(f"There is no preset '{self.preset}'. {suggestion(self.preset, PRESETS)}")
+        check_choice("preset", self.preset, PRESETS)
         check_alpha(self.alpha)
         check_whole("resamples", self.resamples, 1, MOST_RESAMPLES)
         check_whole("seed", self.seed, 0)
