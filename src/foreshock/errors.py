@@ -33,7 +33,7 @@ def check_whole(name: str, value: object, least: int, most: int | None = None) -
         raise InputError(f"{name} must be a whole number {bounds}, not {value!r}.")
 
 
-def check_choice(name: str, value: object, known: Collection[str]) -> None:
+def check_choice(name: str, value: object, known: Collection[object]) -> None:
     if value not in known:
         raise InputError(f"There is no {name} '{value}'. {suggestion(value, known)}")
 

@@ -5,11 +5,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from foreshock.errors import InputError, suggestion
+from foreshock.errors import check_choice
 from foreshock.genome import GenomeResult
 from foreshock.genome.cohort import FDR
 from foreshock.genome.layout import Layout
-from foreshock.plot.style import BLUE, DIVERGING, FAINT, GREY, INK, VERMILION, axes, label
+from foreshock.io import chromosome_name
+from foreshock.plot.style import BLUE, DIVERGING, FAINT, GREY, INK, VERMILION, axes, label, legend_above
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -23,12 +24,13 @@ def sample_profile(
     result: GenomeResult, sample: str, *, chromosome: str | None = None, ax: "Axes | None" = None
 ) -> "Axes":
     """One sample's log-ratios with its gene calls, dosage and segments, over the genome or one chromosome."""
-    if (sample := str(sample)) not in result.samples.index:
-        raise InputError(f"There is no sample '{sample}'. {suggestion(sample, result.samples.index)}")
-    genes, ax = result.genes, axes(ax)
-    shown = np.ones(len(genes), bool) if chromosome is None else Layout(genes).on(str(chromosome))
-    if not shown.any():
-        raise InputError(f"There is no chromosome '{chromosome}'. {suggestion(chromosome, genes['chromosome'])}")
+    sample, genes, shown = str(sample), result.genes, np.ones(result.n_genes, bool)
+    check_choice("sample", sample, result.samples.index)
+    if chromosome is not None:
+        chromosome = str(chromosome_name(chromosome))
+        check_choice("chromosome", chromosome, genes["chromosome"].unique())
+        shown = Layout(genes).on(chromosome)
+    ax = axes(ax)
     along = np.arange(len(genes)) + 0.5 if chromosome is None else genes["start"].to_numpy() / 1e6
     ratios, states, dosage = (matrix[sample].to_numpy() for matrix in (result.log_ratios, result.states, result.dosage))
     reach = max(1.0, 1.1 * np.quantile(np.abs(np.nan_to_num(ratios)), 0.998))
@@ -44,15 +46,7 @@ def sample_profile(
     ax.hlines(np.full(len(colours), -1.1 * reach), *spans, colors=list(colours), lw=5)
     ax.set(ylim=(-1.17 * reach, 1.05 * reach), ylabel="log2 ratio")
     ax.set_title(label(sample, 36), loc="left")
-    ax.legend(
-        loc="lower right",
-        bbox_to_anchor=(1, 1),
-        ncols=3,
-        markerscale=3,
-        borderaxespad=0,
-        handletextpad=0.4,
-        frameon=False,
-    )
+    legend_above(ax, markerscale=3, handletextpad=0.4)
     if chromosome is None:
         _mark_chromosomes(ax, genes)
     else:

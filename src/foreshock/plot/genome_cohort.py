@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from foreshock.errors import InputError, suggestion
+from foreshock.errors import InputError, check_choice, suggestion
 from foreshock.genome import GenomeResult
 from foreshock.genome.cohort import ANY_SET, SHARED_TOP
 from foreshock.genome.comparison import DISTANCE_SCALED
-from foreshock.plot.style import BLUE, GREEN, GREY, INK, VERMILION, axes, label
+from foreshock.plot.style import BLUE, GREEN, GREY, INK, VERMILION, axes, label, legend_above
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -89,8 +89,7 @@ def gene_sharing(result: GenomeResult, *, ax: "Axes | None" = None) -> "Axes":
         ax.bar_label(bars, padding=2, fontsize=7.5)
     ax.set_yticks(rows, ["all groups" if everyone[groups] else label(groups, 48) for groups in counts.index])
     ax.set(xlabel=f"Genes in the top {SHARED_TOP} of just these groups", ylim=(len(rows) - 0.4, -0.6))
-    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2, borderaxespad=0, frameon=False)
-    return ax
+    return legend_above(ax)
 
 
 def model_orders(result: GenomeResult, measure: str = "log_likelihood", *, ax: "Axes | None" = None) -> "Axes":
@@ -98,8 +97,7 @@ def model_orders(result: GenomeResult, measure: str = "log_likelihood", *, ax: "
     if result.comparison is None:
         raise InputError("This result compares no models. Scan again with compare=True or copy_number.")
     ax, models = axes(ax), result.comparison.models
-    if measure not in models:
-        raise InputError(f"The comparison has no measure '{measure}'. {suggestion(measure, models.columns)}")
+    check_choice("measure", measure, models.columns)
     kind, *rest = measure.split("_")
     values = models[measure] * (100 if kind == "found" else 1)
     grid = models.drop(DISTANCE_SCALED).dropna(subset="order")

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from foreshock.errors import InputError, suggestion
-from foreshock.plot.style import BLUE, DIVERGING, FAINT, GREY, INK, PALETTE, VERMILION, axes, label
+from foreshock.errors import check_choice
+from foreshock.plot.style import BLUE, DIVERGING, FAINT, GREY, INK, PALETTE, VERMILION, axes, label, legend_above
 from foreshock.series import MonitorResult, SeriesCollection, SeriesResult
 from foreshock.series.result import p_text, series_name
 
@@ -55,9 +55,9 @@ def series_record(
     scanned = result if isinstance(result, SeriesResult) else None
     if variables is None:
         variables = list((_closest(scanned).index if scanned else record.columns)[:_MOST_LINES])
-    _check_names(variables, record.columns, "variable")
     stacked = len(variables) > 1
     for place, name in enumerate(variables):
+        check_choice("variable", name, record.columns)
         values = record[name]
         scale = 1.1 * (values.max() - values.min()) or 1 if stacked else 1
         offset = (values.max() + values.min()) / 2 / scale + place if stacked else 0
@@ -74,8 +74,7 @@ def series_record(
         ax.set_ylabel(names[0])
     _mark_events(ax, result)
     _time_axis(ax, record.index)
-    _legend(ax)
-    return ax
+    return legend_above(ax)
 
 
 def recovery_rate(result: SeriesResult, *, ax: "Axes | None" = None) -> "Axes":
@@ -90,14 +89,13 @@ def recovery_rate(result: SeriesResult, *, ax: "Axes | None" = None) -> "Axes":
     ax.set_ylabel(f"Recovery rate, per {result.time_unit}")
     _mark_events(ax, result)
     _time_axis(ax, result.record.index)
-    _legend(ax)
-    return ax
+    return legend_above(ax)
 
 
 def indicator_curve(result: SeriesResult, name: str, *, of: str = "values", ax: "Axes | None" = None) -> "Axes":
     """One indicator over time, of the "values" or of their "moments"."""
     ax, table = axes(ax), result.moment_indicators if of == "moments" else result.indicators
-    _check_names([name], table.columns, "indicator")
+    check_choice("indicator", name, table.columns)
     ax.plot(_outline(table[name].dropna()), color=PALETTE[2] if of == "moments" else BLUE, lw=1.4)
     tau, p_value = result.trends.set_index(["indicator", "of"]).loc[(name, of), ["tau", "p_value"]]
     ax.set_title(f"τ = {tau:.2f}" + (f", {p_text(p_value)}" if np.isfinite(p_value) else ""), loc="right")
@@ -109,7 +107,7 @@ def indicator_curve(result: SeriesResult, name: str, *, of: str = "values", ax: 
 def indicator_sensitivity(result: SeriesResult, name: str = "ac1", *, ax: "Axes | None" = None) -> "Axes":
     """Kendall's tau of "variance" or "ac1" for each window and detrending bandwidth."""
     ax = axes(ax, (4, 3.2))
-    _check_names([name], result.sensitivity.columns[2:], "indicator")
+    check_choice("indicator", name, result.sensitivity.columns[2:])
     taus = result.sensitivity.pivot(index="bandwidth", columns="window", values=name)
     ax.imshow(taus, cmap=DIVERGING, vmin=-1.15, vmax=1.15, origin="lower", aspect="auto")
     for (row, column), tau in np.ndenumerate(taus.to_numpy()):
@@ -137,8 +135,7 @@ def series_ranking(result: SeriesCollection, *, ax: "Axes | None" = None) -> "Ax
     _bars(ax, -np.log10(top["q_value"].to_numpy()), list(map(series_name, top.index)), colours)
     ax.axvline(-np.log10(result.alpha), color=INK, ls="--", lw=1, label=f"q = {result.alpha:g}")
     ax.set_xlabel("Evidence of slowing, −log10 q")
-    _legend(ax)
-    return ax
+    return legend_above(ax)
 
 
 def monitor_looks(result: MonitorResult, *, ax: "Axes | None" = None) -> "Axes":
@@ -150,18 +147,11 @@ def monitor_looks(result: MonitorResult, *, ax: "Axes | None" = None) -> "Axes":
     ax.set_ylim(1.5, np.nanmin(np.r_[looks["p_value"], looks["threshold"], 1e-3]) / 3)
     _mark_events(ax, result)
     _time_axis(ax, result.record.index)
-    _legend(ax)
-    return ax
+    return legend_above(ax)
 
 
 def _closest(result: SeriesResult) -> pd.Series:
     return result.variables["correlation_with_leader"].sort_values(key=abs, ascending=False, kind="stable")
-
-
-def _check_names(names: Sequence[Any], known: pd.Index, noun: str) -> None:
-    for name in names:
-        if name not in known:
-            raise InputError(f"The result has no {noun} '{name}'. {suggestion(name, known)}")
 
 
 def _outline(values: pd.Series) -> pd.Series:
@@ -206,8 +196,3 @@ def _time_axis(ax: "Axes", times: pd.Index, ticks: int = 9) -> None:
     else:
         ax.locator_params(axis="x", nbins=ticks)
         ax.ticklabel_format(axis="x", useOffset=False, scilimits=(-4, 6))
-
-
-def _legend(ax: "Axes") -> None:
-    if ax.get_legend_handles_labels()[0]:
-        ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=4, frameon=False, borderaxespad=0.2)

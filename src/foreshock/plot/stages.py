@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from foreshock.errors import InputError
-from foreshock.plot.style import BLUE, FAINT, GREEN, GREY, INK, ORANGE, VERMILION, axes, label
+from foreshock.plot.style import BLUE, FAINT, GREEN, GREY, INK, ORANGE, VERMILION, axes, label, legend_above
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -94,7 +94,7 @@ def c_score_curves(result: "StagesResult", *, ax: "Axes | None" = None) -> "Axes
         ax.plot(_places(result, curve["stage"]), curve["c_score"], **style)
     ax.plot(own.to_numpy(), "o", color=INK, markersize=4, zorder=4, label="Each stage on its own curve")
     ax.set_ylim(-0.03, 1.05)
-    return _legend(ax)
+    return legend_above(ax)
 
 
 def link_correlations(result: "StagesResult", *, ax: "Axes | None" = None) -> "Axes":
@@ -110,7 +110,7 @@ def link_correlations(result: "StagesResult", *, ax: "Axes | None" = None) -> "A
                 shape: Any = {"orientation": "horizontal", "fill": True, "label": None if place else name}
                 ax.stairs(place + widths, edges, baseline=place, color=colour, **shape)
     ax.set_ylim(0, 1)
-    return _legend(ax)
+    return legend_above(ax)
 
 
 def individual_curves(result: "StagesResult", subject: str | None = None, *, ax: "Axes | None" = None) -> "Axes":
@@ -129,7 +129,7 @@ def individual_curves(result: "StagesResult", subject: str | None = None, *, ax:
     ax.scatter(first["place"], first["score"], color=VERMILION, marker="^", zorder=3, label="First alarm")
     ax.axhline(result.alarm_threshold, color=INK, linestyle=":", linewidth=1.2, label="Threshold")
     ax.set_ylim(bottom=0)
-    return _legend(ax)
+    return legend_above(ax)
 
 
 def _stage_axes(result: "StagesResult", ax: "Axes | None", measure: str, shade: bool = True) -> "Axes":
@@ -171,7 +171,7 @@ def _dots(result: "StagesResult", ax: "Axes", column: str, named: np.ndarray) ->
     ax.scatter(x[shown & ~control], y[shown & ~control], color=BLUE, label="Samples", **style)
     if (shown & control).any():
         ax.scatter(x[shown & control], y[shown & control], color=GREY, marker="s", label="Controls", **style)
-        _legend(ax)
+        legend_above(ax)
     marked = np.flatnonzero(named & (places >= 0))
     ax.scatter(x[marked], y[marked], color=VERMILION, marker="D", s=style["s"])
     for turn, at in enumerate(marked[np.argsort(-np.abs(y[marked]))][:4]):
@@ -186,12 +186,4 @@ def _lines(result: "StagesResult", ax: "Axes", lines: dict[str, tuple[str, str, 
         if column in result.scores:
             ax.plot(result.scores[column].to_numpy(), style, color=colour, markersize=3.5, linewidth=1.3, label=name)
     ax.set_ylim(bottom=0)
-    return _legend(ax)
-
-
-def _legend(ax: "Axes") -> "Axes":
-    wide = ax.bbox.width / ax.figure.dpi > 5
-    ax.legend(
-        loc="lower left", bbox_to_anchor=(0, 1), ncols=4 if wide else 1, borderaxespad=0.2, borderpad=0, frameon=False
-    )
-    return ax
+    return legend_above(ax)

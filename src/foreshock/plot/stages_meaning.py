@@ -6,7 +6,7 @@ import numpy as np
 
 from foreshock.errors import InputError
 from foreshock.io import find_label
-from foreshock.plot.style import BLUE, GREY, INK, ORANGE, VERMILION, axes, label
+from foreshock.plot.style import BLUE, GREY, INK, ORANGE, VERMILION, axes, label, legend_above
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -74,8 +74,7 @@ def gene_clusters(result: "StagesResult", *, ax: "Axes | None" = None) -> "Axes"
         ax.scatter([], [], s=50, label=label(result.name(stage)), **style)
     ax.set(xlabel="Fold change, up or down", ylabel="−log10 p-value (median gene)")
     ax.margins(0.1, 0.15)
-    ax.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0.2, borderpad=0, frameon=False)
-    return ax
+    return legend_above(ax)
 
 
 def marker_pathways(result: "StagesResult", *, ax: "Axes | None" = None) -> "Axes":

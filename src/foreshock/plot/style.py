@@ -1,6 +1,6 @@
 """The look that all figures share."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,6 +22,14 @@ def axes(ax: "Axes | None", size: tuple[float, float] = (8, 3.4)) -> "Axes":
     ax.spines[["left", "bottom"]].set_color(GREY)
     ax.tick_params(color=GREY)
     ax.set_prop_cycle(color=PALETTE)
+    return ax
+
+
+def legend_above(ax: "Axes", **style: Any) -> "Axes":
+    """Put the legend, if there is anything to name, over the top right corner, where it hides no data."""
+    if ax.get_legend_handles_labels()[0]:
+        columns = 4 if ax.bbox.width / ax.figure.dpi > 5 else 1
+        ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=columns, borderaxespad=0.2, frameon=False, **style)
     return ax
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from foreshock.errors import InputError, suggestion
+from foreshock.errors import InputError, check_choice
 
 _BURN_IN = 60
 _MOST_POINTS = 1_000_000
@@ -102,8 +102,7 @@ def simulate_runs(
     seed: int = 0,
 ) -> list[SimulatedSeries]:
     """Many independent runs, for little more than the time of one."""
-    if system not in SYSTEMS:
-        raise InputError(f"There is no system called '{system}'. {suggestion(system, SYSTEMS)}")
+    check_choice("system", system, SYSTEMS)
     model, rng = SYSTEMS[system], np.random.default_rng(seed)
     points, reach = model.points if points is None else points, model.reach if reach is None else reach
     spread = model.noise if noise is None else noise
