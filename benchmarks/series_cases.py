@@ -39,6 +39,11 @@ def with_outliers(rng):
     return series
 
 
+def with_burst(rng):
+    start = rng.integers(320, 380)
+    return autoregression(rng) + 6 * np.isin(np.arange(N), start + np.arange(6))
+
+
 def clustered_noise(rng):
     shocks, variance = rng.normal(size=N), 1
     for point in range(1, N):
@@ -92,6 +97,8 @@ STEADY = {
         autoregression(rng, [0.85]) + 5 * np.sin(10 * TIME**2 + rng.uniform(0, 7))
     ),
     "five early outliers": with_outliers,
+    "a late burst of six outliers": with_burst,
+    "leaving a ceiling": lambda rng: np.minimum(autoregression(rng) + 1.5 - 5 * TIME, 0),
     "season of 12": lambda rng: autoregression(rng) + season(rng, 12),
     "season that grows": lambda rng: autoregression(rng) + season(rng, 30.4) * (0.5 + TIME),
     "step of 1.5 SD": lambda rng: step(rng, 1.5),

@@ -34,7 +34,7 @@ REAL = {
 def verdict(expression, samples, seed, **settings):
     """The verdict of `scan_stages`, without the descriptions that take most of its time: stage, p-value, markers."""
     defaults = {name: item.default for name, item in inspect.signature(scan_stages).parameters.items()}
-    settings = defaults | {"stage": "stage", "seed": seed} | settings
+    settings = defaults | {"stage": "stage", "seed": seed, "preset": "default"} | settings
     options = Options(**{field.name: settings[field.name] for field in fields(Options)})
     data = read_expression(expression, samples)
     study = prepare(data, options, pd.Index([]), [])
@@ -102,6 +102,13 @@ def lanes(expression, samples, rng):
     return pd.concat(reads, axis=1), pd.concat([samples.add_suffix(lane, axis=0) for lane in "ab"])
 
 
+def switched_on(expression, samples, rng):
+    """Forty genes that always fluctuate together are read 256 times at one stage, and hardly ever at the others."""
+    logs = np.where(second_stage(samples), 8, rng.uniform(-4, 1)) + rng.normal(0, 0.5, len(samples))
+    expression.iloc[:40] = logs + rng.normal(0, 0.25, (40, len(samples)))
+    return expression.clip(upper=25).rpow(2).apply(rng.poisson), samples
+
+
 def gaps(expression, samples, rng):
     return expression.mask(rng.random(expression.shape) < np.where(second_stage(samples), 0.3, 0.05)), samples
 
@@ -153,6 +160,7 @@ QUIET = {
     "heavy tails, 4 replicates": scenario(heavy_tails=True, replicates=4),
     "counts": scenario(counts=True),
     "low counts, uneven depth at one stage": scenario(low_counts),
+    "genes switched on at one stage": scenario(switched_on),
     "logs, uneven loading at one stage": scenario(uneven_loading),
     "duplicated genes": scenario(copies),
     "each sample in two lanes": scenario(lanes, replicates=4),

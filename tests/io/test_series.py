@@ -50,6 +50,16 @@ def test_dates_are_read_in_any_one_format(tmp_path_factory, form, start):
                 ("when", "20201231", "20210101", "20210102", "2020-12-31", "D"),
             ]
         ),
+        ("day,hour,x\n0,0,1\n0,12,2\n1,0,3\n", [0, 0.5, 1]),
+        (
+            "date,dow,week,x\n2020-01-04,5,1,1\n2020-01-05,6,1,2\n2020-01-06,0,2,3\n",
+            pd.date_range("2020-01-04", periods=3),
+        ),
+        (
+            "year,month,day,hour,x\n2020,1,1,22,1\n2020,1,1,23,2\n2020,1,2,0,3\n",
+            pd.date_range("2020-01-01 22:00", periods=3, freq="h"),
+        ),
+        ("sample,x\nrun2021_0,1\nrun2021_1,2\nrun2022_0,3\n", [0, 1, 2]),
         (",Jahr,x\n1,2003,1\n2,2002,2\n3,2001,3\n", [2003, 2002, 2001]),
         ("year,x\n2001.1,1\n2001.2,2\n2001.3,3\n", [2001.1, 2001.2, 2001.3]),
         ("site,t,x\nMarsh 12,1,1\nMarsh 12,2,2\nMarsh 12,3,3\n", [1, 2, 3]),
@@ -82,7 +92,7 @@ def test_the_time_is_found(tmp_path, text, times):
         ("date,x\n2024-01-30,1\n", {"time": "dat"}, "Did you mean 'date'"),
         ("time,x\n1,<0.1\n2,<0.1\n3,0.5\n", {}, "row 2, column 'x': '<0.1' is not a number"),
         ("time,x\n1,low\n2,high\n", {}, "only text in x"),
-        ("when,x\nwinter 2001,1\nspring 2001,2\n", {}, "seems to hold the times"),
+        ("when,x\nwinter 2001,1\nspring 2002,2\n", {}, "seems to hold the times"),
         ("dose,x\n3,1\n2,5\n1,2\n", {}, "falls evenly"),
         ("when,x\nearly,1\nlate,2\n", {"time": "when"}, "which is no time"),
     ],
@@ -131,3 +141,10 @@ def test_several_series_in_one_table_are_not_mixed():
         assert list(read_series(long, by="site")) == ["site", "count"]
     for one in (table.drop(columns="site"), table.rename(columns={"site": "replicate"}), staggered.sort_index()):
         assert list(read_series(one)) == ["count"]
+
+
+def test_a_measured_time_is_not_the_clock():
+    trials = pd.DataFrame({"trial": np.arange(50), "time": np.random.default_rng(0).normal(500, 20, 50)})
+    assert read_series(trials)["time"].tolist() == trials["time"].tolist()
+    with pytest.raises(InputError, match="Say which with --time"):
+        read_series(trials.assign(score=1.5))

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from foreshock.errors import InputError
+from foreshock import InputError, load
 from foreshock.stages import design
 from foreshock.stages import study as preparation
 
@@ -46,6 +46,46 @@ def test_a_code_for_missing_values_makes_no_module(study, scan, code):
     assert scan(coded, samples).p_value == scan(gaps, samples).p_value
 
 
+def test_the_order_of_the_samples_and_the_storage_of_counts_do_not_matter(study, scan):
+    counts, samples, _ = study(counts=True, rise=3)
+    result, mixed = scan(counts, samples), counts.sample(frac=1, axis=1, random_state=0)
+    cells = anndata.AnnData(sparse.csr_matrix(mixed.T.to_numpy(float)), samples.loc[mixed.columns])
+    assert scan(mixed, samples).p_value == scan(cells).p_value == result.p_value
+    assert result.samples.index.equals(counts.columns)
+
+
+@pytest.mark.parametrize("off", [-8, -2])
+def test_genes_that_are_only_switched_on_do_not_tip(study, scan, off):
+    logs, samples, _ = study(rise=1)
+    logs.iloc[:20] = np.where(samples["stage"] == 3, 8, off) + np.random.default_rng(0).normal(0, 0.5, len(samples))
+    assert scan((2**logs).apply(np.random.default_rng(1).poisson), samples).tipping_stage is None
+
+
+def test_equal_depths_do_not_hide_a_module(study, scan):
+    rng, samples = np.random.default_rng(0), study()[1]
+    logs = rng.normal(8, 1, (30, 1)) + rng.normal(0, 0.25, (30, len(samples)))
+    logs[:12] += rng.normal(0, np.where(samples["stage"] == 3, 1.2, 0.15))
+    assert scan(pd.DataFrame(rng.poisson(2**logs), columns=samples.index), samples).tipping_stage == 3
+
+
+def test_a_stage_with_both_sexes_does_not_tip(study, scan):
+    expression, samples, _ = study(rise=1)
+    expression.index = ["XIST", "RPS4Y1", "DDX3Y", "KDM5D", "UTY", "Eif2s3y", *expression.index[6:]]
+    expression.iloc[:6, 28:42:2] += 5
+    result = scan(expression, samples)
+    assert result.tipping_stage is None
+    assert noted(result, "6 genes", "sex")
+
+
+def test_intervals_as_stages_and_odd_covariates_can_be_analysed_and_saved(study, scan, tmp_path):
+    expression, samples, _ = study()
+    days = np.random.default_rng(0).integers(99, size=len(samples))
+    sheet = pd.DataFrame({"stage": pd.cut(samples["stage"], range(6)), "day": pd.to_datetime(days, unit="D")})
+    result = scan(expression, sheet.assign(dose=np.where(days < 5, np.inf, days % 7)), covariates=["day", "dose"])
+    result.save(tmp_path / "out")
+    assert load(tmp_path / "out").tipping_stage == "(3, 4]"
+
+
 def test_samples_given_twice_count_once(study, scan):
     expression, samples, _ = study(replicates=6)
     twice = scan(expression.join(expression, rsuffix="b"), pd.concat([samples, samples.add_suffix("b", axis=0)]))
@@ -81,7 +121,7 @@ def test_subjects_may_miss_visits_and_repeat_them(study, scan):
     expression["again"], samples.loc["again"] = expression["sample1"] + 0.01, samples.loc["sample1"]
     result = scan(expression, samples, subject="subject")
     assert result.tipping_stage == truth["tipping_stage"]
-    assert noted(result, "averaged", "sample1")
+    assert noted(result, "averaged", "again")
     assert len(result.samples) == 67
 
 

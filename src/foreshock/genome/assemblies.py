@@ -33,7 +33,7 @@ def locate(genes: pd.Index, assembly: str) -> pd.DataFrame:
 
 
 def likeliest_species(genes: pd.Index) -> str:
-    """The newest assembly of the species that spells its genes so: TP53 is human and Trp53 a mouse's."""
+    """The newest assembly of the species that has most of the genes, or else spells them so: TP53, or Trp53."""
 
     def matches(assembly: str) -> int:
         table = _genes(assembly)
@@ -41,7 +41,10 @@ def likeliest_species(genes: pd.Index) -> str:
 
     names = unversioned(genes).tolist()
     human = matches("GRCh38")
-    return "GRCh38" if human > len(genes) / 2 or human >= matches("GRCm38") else "GRCm38"
+    if human > 0.9 * len(genes):
+        return "GRCh38"
+    lead = locate(genes, "GRCh38")["start"].count() - locate(genes, "GRCm38")["start"].count()
+    return "GRCh38" if (lead if abs(lead) > 0.03 * len(genes) else human - matches("GRCm38")) >= 0 else "GRCm38"
 
 
 def assembly_of(places: pd.DataFrame) -> str | None:

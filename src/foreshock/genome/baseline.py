@@ -8,7 +8,7 @@ import pandas as pd
 
 from foreshock.errors import InputError
 from foreshock.genome.layout import FEWEST_GENES
-from foreshock.methods.scale import SCALES, Scale, to_log2
+from foreshock.methods.scale import SCALES, Scale, row_means, sensitivity, to_log2
 
 PRIOR_SAMPLES = 6  # a gene's own spread counts for as much as the typical gene's once it has this many samples
 MEDIAN_EFFICIENCY = 0.37  # what a sample is worth to a median absolute deviation, against a variance
@@ -64,13 +64,6 @@ def column_medians(values: np.ndarray) -> np.ndarray:
     return np.nan_to_num((ordered[rows, (counts - 1) // 2] + ordered[rows, counts // 2]) / 2)
 
 
-def row_means(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The mean of each row without its NaNs, or 0 if that is all it has, and how many values that took."""
-    seen = values == values
-    counts = np.count_nonzero(seen, axis=1)
-    return (values if seen.all() else np.where(seen, values, 0)).sum(axis=1) / counts.clip(min=1), counts
-
-
 def moderated(variances: np.ndarray, counts: np.ndarray, typical: float) -> np.ndarray:
     """Standard deviations, drawn towards the typical variance where they rest on few samples."""
     return np.sqrt((variances * counts + max(typical, 1e-8) * PRIOR_SAMPLES) / (counts + PRIOR_SAMPLES)).astype(
@@ -122,19 +115,19 @@ def learn_baseline(
         level, _, measured = _moments(as_log2(normals, rows, scale, depth, unit), single_cells)
         level = np.where(measured > 0, level, np.nan)
     if scale == "log-ratio":
-        sensitivity, expressed = np.ones(len(rows)), (counts > 0) & ((variances > 0) | (counts < 3))
+        slopes, expressed = np.ones(len(rows)), (counts > 0) & ((variances > 0) | (counts < 3))
     else:
-        sensitivity = _sensitivity(logs - np.float32(floor * unit), detected)
+        slopes = sensitivity(logs - np.float32(floor * unit), detected)
         expressed = detected >= (min(0.5, np.quantile(detected, 0.9)) if single_cells else 0.5)
         expressed &= (detected > 0) & ((variances > 0) | (counts < 3))
     expressed &= ~np.isnan(level)
     if expressed.sum() < FEWEST_GENES / 2:
         raise InputError(f"Only {expressed.sum()} genes are expressed and vary between samples. Check the matrix.")
-    usable = (expressed | single_cells) & (sensitivity > LEAST_SENSITIVITY) & ~np.isnan(level)
+    usable = (expressed | single_cells) & (slopes > LEAST_SENSITIVITY) & ~np.isnan(level)
     worth = (counts - 1).clip(min=0) * (1 if single_cells else MEDIAN_EFFICIENCY)
     spread = moderated(variances, worth, float(np.median(variances[expressed])))
     spread = np.minimum(spread, MOST_EXCESS * _trend(spread, centres, expressed))
-    table = {"level": level, "spread": spread, "sensitivity": sensitivity * usable}
+    table = {"level": level, "spread": spread, "sensitivity": slopes * usable}
     frame = pd.DataFrame(table, genes, dtype=np.float32).assign(expressed=expressed)
     return Baseline(scale, against, depth, float(unit), single_cells, frame)
 
@@ -166,13 +159,3 @@ def _trend(spread: np.ndarray, levels: np.ndarray, expressed: np.ndarray) -> np.
     tenths = np.array_split(np.flatnonzero(expressed)[np.argsort(levels[expressed], kind="stable")], 10)
     middles, typical = ([np.median(values[tenth]) for tenth in tenths] for values in (levels, spread))
     return np.interp(levels, middles, typical)
-
-
-def _sensitivity(logs: np.ndarray, detected: np.ndarray) -> np.ndarray:
-    """How far the mean of log2(x + 1) moves when dosage doubles: by 1 for a strong gene, and less near the floor.
-
-    Where a gene is often missed, dosage also moves how often it is seen, as it would for Poisson counts.
-    """
-    missed = (1 - detected).clip(1e-9, 1 - 1e-9)
-    seen_once = -np.log(missed) * missed / (1 - missed)  # among the samples that detect it
-    return np.log(2) * seen_once * row_means(logs)[0] + (1 - seen_once) * row_means(1 - np.exp2(-logs))[0]

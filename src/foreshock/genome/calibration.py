@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from foreshock.genome.baseline import Baseline, moderated, row_means
+from foreshock.genome.baseline import Baseline, moderated
 from foreshock.genome.dosage import BIN_ERROR, BROADEST, BULK_TAILS, WIDEST_BIN, DosageModel, Regions, bounded
 from foreshock.genome.layout import Layout
 from foreshock.methods.programs import local_means, shared_profiles
+from foreshock.methods.scale import row_means
 
 ROUNDS = 3
 SENSITIVITY_WIDTH = 30  # genes

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from foreshock.errors import InputError, listing
-from foreshock.genome.baseline import as_log2, row_means
+from foreshock.genome.baseline import as_log2
 from foreshock.genome.layout import Layout
 from foreshock.genome.profiles import PANEL, Profiles, read_values, some
 from foreshock.genome.result import GenomeResult
 from foreshock.io import Expression
 from foreshock.methods.hmm import AutoregressiveHMM
-from foreshock.methods.scale import SCALES
+from foreshock.methods.scale import SCALES, row_means
 from foreshock.result import load
 
 LEVEL_TOLERANCE = 1.25

@@ -98,8 +98,8 @@ def _from_assembly(expression: Expression, assembly: str | None, notes: list[str
     genes = expression.genes
     columns = [column for name, column in expression.annotation.items() if keyword(name) in GENE_COLUMNS]
     spellings = [genes, *(pd.Index(as_names(column)) for column in columns)]
-    if genes.str.contains("|", regex=False).any():  # TCGA writes TP53|7157
-        spellings += [genes.str.split("|").str[part] for part in (0, -1)]
+    if np.mean(genes.str.contains(r"\||ENS\w+_")) > 0.5:  # as in TP53|7157 and ENSG00000141510_TP53
+        spellings += [genes.str.split(r"[|_]").str[part] for part in (0, -1)]
     found, names, species = 0, genes, "GRCh38"
     for spelling in spellings:
         if identifier_kind(spelling) != "row numbers":

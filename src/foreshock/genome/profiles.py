@@ -149,6 +149,9 @@ def _normals(expression: Expression, reference: Any) -> np.ndarray:
         return np.zeros(len(samples), bool)
     if isinstance(reference, dict) or (isinstance(reference, str) and "=" in reference and reference not in samples):
         normals = matching_rows(expression.sheet, reference)
+    elif np.asarray(reference).dtype == bool and np.size(reference) == len(samples):
+        named = isinstance(reference, pd.Series) and reference.index.dtype.kind != "i"
+        normals = samples.isin(reference.index[reference]) if named else np.asarray(reference)
     else:
         if isinstance(reference, str):
             reference = [reference] if reference in samples else reference.split(",")

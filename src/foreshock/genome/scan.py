@@ -62,8 +62,8 @@ def scan_genome(
     Args:
         expression: Counts, TPM, logs or log2 ratios: a DataFrame (genes x samples), an AnnData, or a path.
         samples: A sample sheet, for `reference` and `group`.
-        reference: "cohort", a list of normal samples, or a condition such as "type=normal". Left out, log-ratios
-            are used as they are and absolute values are compared with the cohort.
+        reference: "cohort", a list or mask of normal samples, or a condition such as "type=normal". Left out,
+            log-ratios are used as they are and absolute values are compared with the cohort.
         positions: "GRCh38", "GRCh37", "GRCm38", or a GTF, BED or gene order file. Left out, the matrix's
             `chromosome` and `position` columns serve, or else the bundled table of the genes' species.
         assembly: The assembly of your own positions, for arms and cytobands, if it is not recognised.
@@ -263,6 +263,11 @@ def _tables(found: Findings, profiles: Profiles, groups: pd.Series, gene_sets: A
     samples["outlier"] = noisy_outliers(samples["noise"])
     if len(noisy := names[samples["outlier"]]):
         notes.append(f"Much noisier than the rest, which adds gene calls ({len(noisy):,}): {listing(noisy)}.")
+    if len(torn := names[(samples["share_lost"] + samples["share_gained"]) > 1 / 3]):
+        notes.append(
+            "Expression shows changes only against a sample's commonest level. Where over a third of the genome is "
+            f"changed, what is called a loss may be the part that was not gained ({len(torn):,}): {listing(torn)}."
+        )
     genes = cohort.gene_table(layout, found.counts, int(tumours.sum()))
     sizes = groups.value_counts(sort=False)
     ranked = cohort.rankings(found.sums, genes.index, sizes.to_dict())

@@ -12,8 +12,24 @@ from foreshock.io.labels import as_names, find_column, folded, keyword, named
 from foreshock.io.numeric import holds_numbers, to_numbers
 from foreshock.io.times import CLOCK, holds_coded_dates, holds_dates
 
-TIME_WORDS = ("date", "datetime", "timestamp", "time", "t", "year", "age", "month", "week", "day", "hour", "step")
+TIME_WORDS: tuple[str, ...] = (
+    "date",
+    "datetime",
+    "timestamp",
+    "time",
+    "t",
+    "year",
+    "age",
+    "month",
+    "week",
+    "day",
+    "hour",
+    "step",
+)
+TIME_WORDS += ("generation", "iteration")
 _PARTS_OF_YEAR = {"D": ("doy", "dayofyear", "yday", "julianday", "day"), "W": ("week",), "Q": ("quarter", "qtr")}
+CALENDAR_WORDS = {"year", "month", "hour", "minute", "dayofweek", "dow", "weekday", "weekend", "isoweek", "weekofyear"}
+CALENDAR_WORDS |= {word for words in _PARTS_OF_YEAR.values() for word in words}
 _YEARS = (1000, 2200)
 
 
@@ -31,8 +47,7 @@ def with_calendar(frame: pd.DataFrame, time: Hashable, taken: list[Any], notes: 
     columns = [name for name in (year, *parts) if name is not None]
     rest = frame.drop(columns=columns)
     if time is None and (named(free, ["date"]) is not None or any(holds_dates(column) for _, column in rest.items())):
-        notes.append(f"Columns {listing(columns)} repeat the date and were left out.")
-        return rest, time
+        return frame, time
     years, *others = (pd.Series("1" if name is None else as_names(frame[name]), frame.index) for name in (year, *parts))
     text = years.str.cat([other.str.removeprefix(mark) for other in others], sep=mark)
     notes.append(f"Columns {listing(columns)} were taken together as the time.")
@@ -46,6 +61,20 @@ def with_time_of_day(frame: pd.DataFrame, time: Hashable) -> tuple[pd.DataFrame,
         return frame, time
     joined = [" ".join(parts).strip() for parts in zip(as_names(frame[date]), as_names(frame[clock]), strict=True)]
     return frame.drop(columns=clock).assign(**{date: joined}), date if keyword(time) == "time" else time
+
+
+def with_hours(times: pd.Index, others: pd.DataFrame, notes: list[str]) -> tuple[pd.Index, list[Any]]:
+    """Add to days that repeat the hour and minute in `others`. Also return the columns used."""
+    dates, used = isinstance(times, pd.DatetimeIndex), []
+    for unit, in_a_day in (("hour", 24), ("minute", 1440)):
+        name = named(others.columns, [unit])
+        if name is None or times.is_unique or not (dates or keyword(times.name) == "day"):
+            break
+        days = to_numbers(others[[name]])[:, 0] / in_a_day
+        times = (times + (pd.to_timedelta(days, "D").round("s") if dates else days)).rename(times.name)
+        notes.append(f"Column '{name}' was taken as part of the time.")
+        used.append(name)
+    return times, used
 
 
 def find_clock(
@@ -64,6 +93,8 @@ def find_clock(
         # "Time (s)" and "age_kyr" are known by their first word.
         words = {re.split(r"[\W_]", folded(name))[0]: name for name in free.columns[::-1]}
         name = named(free.columns, TIME_WORDS) or next((words[word] for word in TIME_WORDS if word in words), None)
+        if name is not None and _is_measured(free, name):
+            name = free.columns[0]
     if name is None and free.shape[1] > 1:
         name = _by_its_values(free, own_index)
     if name is not None:
@@ -75,12 +106,28 @@ def find_clock(
     return pd.Series(np.arange(len(frame)), frame.index, name="time")
 
 
+def _is_measured(frame: pd.DataFrame, name: Any) -> bool:
+    """Whether a column named like a time is a measurement, as a reaction time is beside a count of trials."""
+    first = frame.columns[0]
+    if first in ("", name) or not holds_numbers(frame[first]) or not holds_numbers(frame[name]):
+        return False
+    counter, times = to_numbers(frame[[first, name]]).T
+    if _even_step(counter) <= 0 or not 0.25 < np.mean(np.diff(times) > 0) < 0.75 or _even_step(np.unique(times)):
+        return False
+    if frame.shape[1] > 2:
+        raise InputError(
+            f"the time may be '{first}', which counts up, or '{name}', which does not. Say which with --time."
+        )
+    return True
+
+
 def _by_its_values(frame: pd.DataFrame, own_index: bool) -> Any:
     """Among the first columns: one of dates such as 20080915, or of years, or else a first one that counts up."""
     counter = None
     for place, (name, column) in enumerate(frame.iloc[:, :3].items()):
         if not holds_numbers(column):
-            if column.is_unique and pd.Index(as_names(column)).str.contains(r"(?<!\d)(?:1[89]|20)\d\d(?!\d)").all():
+            years = pd.Series(as_names(column)).str.extract(r"\b((?:1[89]|20)\d\d)\b")[0]
+            if column.is_unique and years.notna().all() and years.nunique() > 1:
                 raise InputError(
                     f"column '{name}' seems to hold the times, such as {str(column.iloc[0])!r}, in a form that is not "
                     "known. Write them like 2008-09-15; or, if the oldest row is first, delete the column."
@@ -101,7 +148,7 @@ def _by_its_values(frame: pd.DataFrame, own_index: bool) -> Any:
     return counter
 
 
-def _even_step(numbers: pd.Index) -> float:
+def _even_step(numbers: Any) -> float:
     """The step by which nearly all numbers rise or fall, or 0."""
     steps = np.diff(numbers)
     usual = float(np.median(steps)) if len(steps) > 1 else 0.0

@@ -24,7 +24,7 @@ from foreshock.io.tables import as_frame, check_unique, with_labels
 from foreshock.methods.scale import SCALES, detect_scale
 
 _GLANCE = 64  # samples
-_TINY_VALUES = 0.1
+_LARGEST_SHARE = 100
 
 
 def read_expression(
@@ -96,7 +96,7 @@ def _with_tidy_labels(expression: Expression, notes: list[str]) -> Expression:
 
 
 def _with_scale(expression: Expression, scale: Any, notes: list[str]) -> Expression:
-    """Settle the scale. Fold changes become log-ratios, and tiny unlogged values large enough for log2(x + 1)."""
+    """Settle the scale. Fold changes become log-ratios, and small unlogged values large enough for log2(x + 1)."""
     places = np.arange(len(expression.samples))
     some = expression.select(places[:: -(-len(places) // _GLANCE)]).block(0, _GLANCE)
     scale = scale or detect_scale(some)
@@ -104,9 +104,9 @@ def _with_scale(expression: Expression, scale: Any, notes: list[str]) -> Express
         notes.append("The values were taken as fold changes, and converted to log2.")
         values = expression.block(0, len(places))
         return replace(expression, matrix=np.log2(np.where(values > 0, values, np.nan)), scale="log-ratio")
-    if scale == "linear" and (some > 0).any() and np.median(some[some > 0]) < _TINY_VALUES:
+    if scale == "linear" and 0 < np.fmax.reduce(some, axis=None) <= _LARGEST_SHARE:
         notes.append(
-            "The values are unlogged and tiny, as shares are, so they were scaled to about a million a sample."
+            "The values are unlogged and small, as shares are, so they were scaled to about a million a sample."
         )
         expression = replace(expression, matrix=expression.values * float(1e6 / np.nansum(some.clip(min=0), 0).mean()))
     return replace(expression, scale=scale)

@@ -7,7 +7,15 @@ from typing import Any
 import pandas as pd
 
 from foreshock.errors import InputError, listing
-from foreshock.io.clock import TIME_WORDS, find_clock, series_keys, with_calendar, with_time_of_day
+from foreshock.io.clock import (
+    CALENDAR_WORDS,
+    TIME_WORDS,
+    find_clock,
+    series_keys,
+    with_calendar,
+    with_hours,
+    with_time_of_day,
+)
 from foreshock.io.files import is_path, reading
 from foreshock.io.labels import as_list, as_names, find_column, folded, keyword
 from foreshock.io.numeric import holds_numbers, measured, numeric_columns, to_numbers
@@ -34,7 +42,8 @@ def read_series(
             flags = shlex.join(word for key in keys for word in ("--by", str(key)))
             raise InputError(
                 f"it holds several series, told apart by {listing(keys)}. Keep the rows of one, or give foreshock "
-                f"series {flags}. If they are replicates to average, call that column 'replicate'."
+                f"series {flags}. If they are replicates to average, call that column 'replicate'; if it is part "
+                "of the time, write the two as one date."
             )
     return series
 
@@ -56,8 +65,9 @@ def series_and_keys(
             frame, time = with_calendar(frame, time, [*groups, *variables], notes)
         frame, time = with_time_of_day(frame, time)
         clock = find_clock(frame, time, [*groups, *variables], own_index=not is_path(source), notes=notes)
-        times = to_times(clock)
         labels = frame.drop(columns=[clock.name, *variables], errors="ignore")
+        times, hours = with_hours(to_times(clock), labels.drop(columns=groups, errors="ignore"), notes)
+        frame, labels = frame.drop(columns=hours), labels.drop(columns=hours)
         keys = series_keys(labels, times, [name for name in groups if name in labels])
         variables = variables or _variables(frame, [clock.name, *groups], notes)
         if clash := [name for name in variables if name in groups or (time is not None and name == clock.name)]:
@@ -107,4 +117,8 @@ def _variables(frame: pd.DataFrame, taken: list[Any], notes: list[str]) -> list[
         raise InputError(f"there is nothing to analyse: it has {found}. Give a column of numbers for each variable.")
     if len(variables) < len(rest):
         notes.append(f"Columns of text were left out: {listing(name for name in rest if name not in variables)}.")
+    calendar = [name for name in variables if keyword(name) in CALENDAR_WORDS]
+    if 0 < len(calendar) < len(variables):
+        notes.append(f"Columns that only repeat the time were left out: {listing(calendar)}.")
+        return [name for name in variables if name not in calendar]
     return variables

@@ -64,6 +64,8 @@ def with_labels(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
 def to_labels(column: pd.Series, notes: list[str]) -> pd.Series:
     """A column with one spelling for each label. Text from a file becomes numbers if it is all numbers."""
     from_file = isinstance(column.dtype, pd.ArrowDtype) and column.dtype.kind == "U"
+    if isinstance(getattr(column.dtype, "categories", column).dtype, pd.IntervalDtype | pd.PeriodDtype):
+        return column.astype("category").cat.rename_categories(str).cat.as_ordered()  # as text, they can be saved
     if column.dtype.kind not in "OU":
         return column
     if from_file and (numbers := _as_numbers(column)) is not None:

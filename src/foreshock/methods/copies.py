@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from foreshock.methods.residuals import TINY, indicators, normalise
+from foreshock.methods.residuals import TINY, normalise
 
 MOST_GENES, MOST_SAMPLES = 2000, 200  # the latter in a stage; more are cells
 FEWEST_GENES = 50  # with fewer, samples lie close together by chance
@@ -11,20 +11,18 @@ ALONE = 12  # if it is the only one
 THROUGHOUT, AMONG_MANY = 2.5, 1.7  # for the median sample, to show that repeats are the rule; and then for each
 
 
-def repeated_samples(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """Mark the samples of `values` (genes x samples) that repeat an earlier sample of their group."""
-    means = np.nanmean(values, axis=1)
-    strong = np.argsort(-means)[: np.clip(len(values) // 2, FEWEST_GENES, MOST_GENES)]  # least blurred by counting
-    filled, member = np.where(np.isnan(values[strong]), means[strong, None], values[strong]), indicators(groups)
-    departures = normalise(filled - (filled @ member / member.sum(axis=0))[:, groups]).astype(float)
-    departures = _without_dominance(departures, (len(groups) - member.shape[1]) // 4)
+def repeated_samples(residuals: np.ndarray, means: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """Mark the samples of `residuals` (genes x samples) that repeat an earlier one of their group."""
+    strong = np.argsort(-means)[: np.clip(len(means) // 2, FEWEST_GENES, MOST_GENES)]  # least blurred by counting
+    sizes = np.bincount(groups)
+    departures = _without_dominance(normalise(residuals[strong]).astype(float), (len(groups) - len(sizes)) // 4)
     gaps, first = np.zeros(len(groups)), np.arange(len(groups))
-    for group in np.flatnonzero(member.sum(axis=0) <= MOST_SAMPLES):
+    for group in np.flatnonzero(sizes <= MOST_SAMPLES):
         columns = np.flatnonzero(groups == group)
         products = departures[:, columns].T @ departures[:, columns]
         distances = np.add.outer(products.diagonal(), products.diagonal()) - 2 * products
         same = exact = distances < 1e-9 * distances.mean()
-        if len(values) >= FEWEST_GENES and len(columns) >= 4:
+        if len(means) >= FEWEST_GENES and len(columns) >= 4:
             nearest = np.sort(distances, axis=1)[:, 1 : len(columns) // 2 + 1].clip(TINY)
             ratios = nearest[:, 1:] / nearest[:, :-1]
             gaps[columns] = ratios.max(axis=1)

@@ -23,7 +23,7 @@ class Residuals:
     noise: np.ndarray
     """Each sample's noise level, 1 being typical."""
     unevenness: np.ndarray
-    """Genes x groups: what `even` was divided by, for the group as a whole."""
+    """Genes x groups: multiplies `even` to give the size of the fluctuations in the group as a whole."""
     basis: np.ndarray
     """Samples x the effects that were removed, orthonormal."""
 

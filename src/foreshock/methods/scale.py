@@ -34,13 +34,17 @@ def detect_scale(values: Any) -> Scale:
         return "counts"
     seen.sort()
     bottom, low, middle, high, top = _quantiles(seen, 0.001, 0.25, 0.5, 0.75, 0.999)
-    if seen[0] > 0 and high < 3 * low and low < 1 < high and _are_ratios(np.log2(part), *np.log2([low, middle, high])):
-        return "ratio"
+    positive = seen[0] >= 0 and _quantiles(seen, 0.02)[0] > 0  # but for a few that were rounded to zero
+    if positive and high < 3 * low and 0.7 < middle < 1.4:
+        logs = np.log2(np.where(part > 0, part, np.nan))
+        if _are_ratios(logs, *np.log2([low, middle, high])):
+            return "ratio"
     if top > _LARGEST_LOG and top > -3 * bottom:
         return "linear"
     if seen[0] >= 0:
         usual, highest = _quantiles(seen[seen > 0], 0.9, 0.999)
-        return "linear" if highest > _LONGEST_TAIL * usual else "log"
+        shares = any(np.allclose(np.nansum(part, axis=0), whole, rtol=0.005) for whole in (1, 100))
+        return "linear" if shares or (positive and middle < 0.25) or highest > _LONGEST_TAIL * usual else "log"
     return "log-ratio" if _are_ratios(part, low, middle, high) else "log"
 
 
@@ -50,11 +54,13 @@ def _quantiles(ordered: np.ndarray, *shares: float) -> np.ndarray:
 
 def _are_ratios(logs: np.ndarray, low: float, middle: float, high: float) -> bool:
     """Whether logs with these quartiles centre on zero, and are not absolute ones from which a constant was taken."""
-    if not (low < 0 < high and abs(middle) < 0.3 * (high - low)):
+    width = high - low  # about 1 for log2 ratios
+    centred = low < 0 < high and abs(middle) < 0.3 * width
+    if not centred and (abs(middle) > 1 or width > 1.5):
         return False
     if (share := shared_variance(logs)) is None:
-        return high - low < 3  # log2 ratios have quartiles about 1 apart
-    return high - low < 1 or share < (0.78 if high - low < 3 else 0.5)
+        return width < (3 if centred else 1)
+    return (centred and width < 1) or share < (0.78 if centred and width < 3 else 0.5)
 
 
 def shared_variance(values: np.ndarray) -> float | None:
@@ -70,15 +76,32 @@ def library_sizes(values: Any) -> np.ndarray:
     It is the median ratio to the geometric mean over the genes seen in every sample (Anders and
     Huber 2010), or the sample's total where such genes are few, as in single cells.
     """
-    if hasattr(values, "toarray"):
-        sizes = np.asarray(values.sum(axis=0, dtype=float)).ravel()
-    elif (everywhere := (values > 0).all(axis=1)).sum() >= max(1, min(100, len(values) / 2)):
-        logs = np.log(values[everywhere])
+    sparse = hasattr(values, "toarray")
+    everywhere = np.flatnonzero(np.ravel((values > 0).sum(axis=1)) == values.shape[1])
+    if len(everywhere) >= max(1, min(100, values.shape[0] / 2)):
+        logs = np.log(values[everywhere].toarray() if sparse else values[everywhere])
         sizes = np.exp(np.median(logs - logs.mean(axis=1, keepdims=True), axis=0))
     else:
-        sizes = np.nansum(values.clip(min=0), axis=0, dtype=float)
+        sizes = np.ravel(values.sum(axis=0, dtype=float) if sparse else np.nansum(values.clip(min=0), 0, dtype=float))
     filled = sizes > 0
     return np.where(filled, sizes / np.median(sizes[filled]), 1.0) if filled.any() else np.ones(len(sizes))
+
+
+def sensitivity(logs: np.ndarray, detected: np.ndarray) -> np.ndarray:
+    """How far each gene's mean log2(x + 1) moves when its abundance doubles: by 1 if strong, and less near the floor.
+
+    Where a gene is often missed, abundance also moves how often it is `detected`, as it would for Poisson counts.
+    """
+    missed = (1 - detected).clip(1e-9, 1 - 1e-9)
+    seen_once = -np.log(missed) * missed / (1 - missed)  # among the samples that detect it
+    return np.log(2) * seen_once * row_means(logs)[0] + (1 - seen_once) * row_means(1 - np.exp2(-logs))[0]
+
+
+def row_means(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The mean of each row without its NaNs, or 0 if that is all it has, and how many values that took."""
+    seen = values == values
+    counts = np.count_nonzero(seen, axis=1)
+    return (values if seen.all() else np.where(seen, values, 0)).sum(axis=1) / counts.clip(min=1), counts
 
 
 def to_log2(values: Any, scale: Scale, *, sizes: np.ndarray | None = None, notes: list[str] | None = None) -> Any:

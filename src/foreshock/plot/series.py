@@ -100,7 +100,8 @@ def indicator_curve(result: SeriesResult, name: str, *, of: str = "values", ax: 
     tau, p_value = result.trends.set_index(["indicator", "of"]).loc[(name, of), ["tau", "p_value"]]
     ax.set_title(f"τ = {tau:.2f}" + (f", {p_text(p_value)}" if np.isfinite(p_value) else ""), loc="right")
     ax.set_ylabel(indicator_title(name))
-    _time_axis(ax, pd.Index([result.start, result.end], name=result.record.index.name), ticks=5)
+    times = result.record.index
+    _time_axis(ax, pd.Index([result.start, result.end], times.dtype, name=times.name), ticks=5)
     return ax
 
 

@@ -144,7 +144,7 @@ def _describe(record: Record, verdict: Verdict, notes: list[str]) -> pd.DataFram
             "The data seem to hold error of measurement, which can mimic slowing, so a stricter test was used."
         )
     if spikes.any():
-        notes.append(f"The verdict leaves out isolated spikes: {spikes.sum():,} of {points.sum():,} values.")
+        notes.append(f"The verdict leaves out spikes and short bursts: {spikes.sum():,} of {points.sum():,} values.")
     if any(cycles):
         longest = listing(dict.fromkeys(f"{max(map(float, found)):.3g}" for found in cycles if found), 4)
         notes.append(f"Seasons or other fixed cycles were taken out, with periods, in {record.unit}s, of {longest}.")

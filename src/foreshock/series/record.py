@@ -29,7 +29,7 @@ class Record:
     step: float
     unit: str
     logged: tuple[Any, ...] = ()
-    rising_counts: bool = False  # then the share of counting error falls, which looks like slowing down
+    blurred: bool = False  # early on, by counting error or a limit of the scale; its fading looks like slowing down
 
     def rows(self, chosen: slice) -> "Record":
         """The record of a run of its observations."""
@@ -77,8 +77,9 @@ def clean(record: Record, log: bool | None, notes: list[str]) -> Record:
     if (flat & ~filled).any():
         notes.append(f"{(flat & ~filled).sum():,} values in runs of zeros, or of another constant, were left out.")
     values[filled | flat] = np.nan
-    record = _usable(replace(record, values=values), notes)
-    record = replace(record, rising_counts=any(map(_rising_counts, record.values)))
+    usable = _usable(replace(record, values=values), notes)
+    recorded = record.values[[record.names.index(name) for name in usable.names]]
+    record = replace(usable, blurred=any(map(_rising_counts, usable.values)) or any(map(_leaves_limit, recorded)))
     return _most_persistent(_logged(record, log, notes), notes)
 
 
@@ -165,7 +166,7 @@ def _filled_in(series: np.ndarray) -> np.ndarray:
     if resolution > 0.01 * np.median(moves):
         return marked
     straight = (np.abs(np.diff(steps)) <= np.maximum(2.5 * resolution, 1e-6 * np.abs(steps[1:]))) & (steps[1:] != 0)
-    repeated = (steps == 0) & (series[1:] != np.nanmin(series))  # the lowest value may be a detection limit
+    repeated = (steps == 0) & ~np.isin(series[1:], [np.nanmin(series), np.nanmax(series)])  # limits of the scale
     if straight.sum() + repeated.sum() > max(0.05 * len(moves), 5):
         marked = np.convolve(straight, [1, 1, 1]) > 0
         marked[1:] |= repeated
@@ -178,6 +179,13 @@ def _rising_counts(series: np.ndarray) -> bool:
         return False
     early, _, late = (part.mean() for part in np.array_split(observed, 3))
     return bool(early < _SMALL_COUNT and late > 1.5 * early)
+
+
+def _leaves_limit(series: np.ndarray) -> bool:
+    """Whether early values pile up at the lowest or the highest, as at a limit of detection, and late ones do not."""
+    observed = series[np.isfinite(series)]
+    piles = (np.array_split(observed == limit, 3) for limit in (observed.min(), observed.max()))
+    return any(early.sum() >= 5 and early.mean() > max(0.1, 2 * late.mean()) for early, _, late in piles)
 
 
 def _logged(record: Record, log: bool | None, notes: list[str]) -> Record:

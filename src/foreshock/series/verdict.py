@@ -45,7 +45,7 @@ def judge(record: Record, season: Season, seed: int) -> Verdict:
 def _judge(periods: tuple[float, ...] | None, seed: int, record: Record) -> Verdict:
     """Test the slowest modes and the most suspect variable, and charge each p-value for the search."""
     models = [fit_steady(series, periods) for series in record.values]
-    assess = partial(assess_slowing, rng=np.random.default_rng(seed), blurred=record.rising_counts)
+    assess = partial(assess_slowing, rng=np.random.default_rng(seed), blurred=record.blurred)
     if len(models) == 1:
         slowing = assess(models[0])
         return Verdict(slowing.p_value, slowing, models, models[0], np.ones(1))

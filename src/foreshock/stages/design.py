@@ -108,12 +108,13 @@ def read_design(sheet: pd.DataFrame, options: Options, without: pd.Index, notes:
     labels = _place(samples, sheet, column, options, notes)
     for role, name in (("subject", options.subject), ("batch", options.batch)):
         samples[role] = np.nan if name is None else _text(sheet[find_column(sheet, name)])
-    samples = samples[(samples["stage"] >= 0) | samples["control"]]
+    samples = samples[(samples["stage"] >= 0) | samples["control"]].sort_index()  # their order must not matter
     samples, cells, averaged = _replicates(samples, options, notes)
     samples, labels = _large_enough(samples, labels, cells, column, notes)
     samples = _thinned(samples, options.seed, notes)
 
     covariates = sheet.loc[samples.index, [find_column(sheet, name) for name in options.covariates]]
+    covariates = pd.DataFrame({name: _as_covariate(column) for name, column in covariates.items()}, samples.index)
     if gaps := [name for name, values in covariates.items() if values.isna().any()]:
         notes.append(f"Missing values of {listing(gaps)} count as the mean, or as a level of their own.")
     design = Design(labels, samples, covariates, cells, averaged)
@@ -122,6 +123,12 @@ def read_design(sheet: pd.DataFrame, options: Options, without: pd.Index, notes:
     elif options.batch and samples["batch"].nunique() > 1 and not design.strata.any():
         notes.append("Some batches hold one stage only, so a batch that fluctuates more would pass for that stage.")
     return design
+
+
+def _as_covariate(column: pd.Series) -> pd.Series:
+    if column.dtype.kind in "mM":
+        return (column - column.min()).dt.total_seconds()
+    return column.mask(np.isinf(column.astype(float))) if column.dtype.kind == "f" else column
 
 
 def _text(column: pd.Series) -> pd.Series:

@@ -27,6 +27,7 @@ class Options:
     control: Condition | None
     reference: Condition | None
     moments: int | None
+    scale: str | None
     preset: str
     alpha: float
     resamples: int

@@ -89,6 +89,7 @@ def scan_stages(
         control=control,
         reference=reference,
         moments=moments,
+        scale=scale,
         preset=preset or "default",
         alpha=alpha,
         resamples=resamples,
@@ -114,7 +115,7 @@ def scan_stages(
     scores = _scores(study, verdict, leaders, consistence, options, jobs, notes)
     nodes, edges = network_by_stage(study, leaders, links, seed)
 
-    settings = vars(options) | {"min_score": min_score, "layer": layer, "scale": scale}
+    settings = vars(options) | {"min_score": min_score, "layer": layer}
     inputs = {
         "expression": expression,
         "samples": samples,
@@ -135,7 +136,7 @@ def scan_stages(
         markers=members[0] if found else members[0].iloc[:0],
         members=pd.concat(dict(enumerate(members, 1)), names=["module"]).reset_index(),
         effects=effect_sizes(study, best, leaders, seed),
-        samples=_samples(study, verdict, notes),
+        samples=_samples(study, verdict, notes).loc[data.samples.intersection(study.design.samples.index, sort=False)],
         c_curves=curves,
         nodes=nodes,
         links=edges,

@@ -1,6 +1,6 @@
 """From an expression matrix to the fluctuations that every score works on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,19 +12,20 @@ from foreshock.io import Expression
 from foreshock.methods.copies import repeated_samples
 from foreshock.methods.markers import unit_rows
 from foreshock.methods.residuals import TINY, Residuals, basis_of, normalise, residuals
-from foreshock.methods.scale import Scale, library_sizes, to_log2
 from foreshock.stages.design import Design, read_design
 from foreshock.stages.options import Options
+from foreshock.stages.values import WHOLE_TRANSCRIPTOME, on_log_scale, responses, without_false_zeros
 
 MOST_VALUES = 25_000_000  # held densely
 MOST_MISSING = 0.5
 NEARLY_EMPTY = 0.1  # of the values that a typical sample has
 RARE = 0.05  # a gene must leave its lowest value in this share of the samples
-WHOLE_TRANSCRIPTOME = 500  # from this many genes on, what moves them all alike is technical
 FEWEST_FREEDOM = 4
 DOMINANT = (0.75, 0.9)  # the share of a variance past which one sample, or two, carry it
 LARGEST_VALUE = 1e12
-LOWEST_MEASURED = 2  # logs that all exceed this, but for some zeros, have those in place of missing values
+FAINTEST_RESPONSE = 0.2  # the least share of a fluctuation that must show
+# On or off by sex: a stage with both sexes would seem to fluctuate more than stages with one.
+SEX_GENES = "XIST|TSIX|RPS4Y[12]|DDX3Y|KDM5D|EIF1AY|EIF2S3Y|UTY|USP9Y|ZFY|TXLNGY|NLGN4Y|PRKY|TMSB4Y|TTTY1[045]"
 DESCRIBED_SAMPLES = 200  # of a stage, for the scores that stand beside the test
 
 
@@ -72,7 +73,8 @@ def prepare(expression: Expression, options: Options, reference: pd.Index, notes
     said: list[str] = []
     study = _prepare(expression, options, reference, expression.samples[:0], said)
     design = study.design
-    if not design.cells and len(copies := design.samples.index[repeated_samples(study.values, design.groups)]):
+    repeats = repeated_samples(study.residuals.plain, np.nanmean(study.values, axis=1), design.groups)
+    if not design.cells and len(copies := design.samples.index[repeats]):
         said = [
             f"{len(copies):,} samples are all but copies of another at their stage, as technical replicates are, and "
             f"were left out: {listing(copies)}. To average them instead, name each specimen with --subject."
@@ -89,7 +91,9 @@ def _prepare(
     expression: Expression, options: Options, reference: pd.Index, without: pd.Index, notes: list[str]
 ) -> Study:
     design, expression = _chosen(expression, options, reference, without, notes)
-    logs, technical = _on_log_scale(expression.values, expression.scale, notes)
+    logs, technical = on_log_scale(expression.values, expression.scale, notes)
+    if expression.scale == "log" and options.scale is None:
+        logs = without_false_zeros(logs, notes)
     kept = _informative(logs, expression.genes, notes)
     values = logs[kept].toarray() if hasattr(logs, "toarray") else logs[kept]
     genes = expression.genes[kept].rename("gene")
@@ -97,11 +101,12 @@ def _prepare(
         raise InputError(
             f"{listing(genes[absurd])}: a value is past {LARGEST_VALUE:g}. If it means missing, leave it empty."
         )
-    if logs.shape[0] >= WHOLE_TRANSCRIPTOME and not technical:
+    places = expression.samples.get_indexer(design.samples.index)
+    response = responses(values[:, places], design.groups, expression.scale)
+    if logs.shape[0] >= WHOLE_TRANSCRIPTOME and expression.scale != "counts" and not technical:
         values -= _offsets(values)
         notes.append("Each sample's median shift over all genes was removed.")
 
-    places = expression.samples.get_indexer(design.samples.index)
     known = pd.DataFrame(values[:, expression.samples.get_indexer(reference)], genes, reference)
     for name, names in design.averaged.items():
         repeats = pd.DataFrame(values[:, expression.samples.get_indexer(names)])
@@ -115,9 +120,11 @@ def _prepare(
             f"{len(basis)} samples leave {freedom} degrees of freedom once stages, subjects, batches and covariates "
             f"are fitted, and {FEWEST_FREEDOM} are needed. Add samples, or leave out a covariate."
         )
-    usable = _usable(values, design, genes, notes)
+    usable = _usable(values, response, design, genes, notes)
     values = values if usable.all() else values[usable]
-    return Study(design, genes[usable], values, terms, residuals(values, terms, design.groups), known[usable])
+    found = residuals(values, terms, design.groups)
+    found = replace(found, unevenness=found.unevenness / response[usable].clip(FAINTEST_RESPONSE))
+    return Study(design, genes[usable], values, terms, found, known[usable])
 
 
 def _chosen(
@@ -140,23 +147,6 @@ def _chosen(
         design, part, said = attempt(without.append(empty))
     notes += said
     return design, part
-
-
-def _on_log_scale(values: Any, scale: Scale, notes: list[str]) -> tuple[Any, list[np.ndarray]]:
-    """Log values, and the measures of depth whose effects dividing by library size does not remove."""
-    zeros = values == 0 if scale == "log" and isinstance(values, np.ndarray) else np.zeros(1, bool)
-    if 0 < zeros.mean() < MOST_MISSING and np.nanquantile(values[~zeros], 0.001) >= LOWEST_MEASURED:
-        notes.append(f"{zeros.sum():,} zeros lie far below all other values, and were taken as missing.")
-        values = np.where(zeros, np.nan, values)
-    sizes = library_sizes(values) if scale == "counts" else None
-    logs = to_log2(values, scale, sizes=sizes, notes=notes)
-    detected = np.asarray((logs != 0).sum(axis=0)).ravel() / logs.shape[0]
-    if logs.shape[0] >= WHOLE_TRANSCRIPTOME and detected.mean() < 0.5:
-        notes.append("Most values are zero, so the share of genes detected in each sample was used as a covariate.")
-        return logs, [detected] if sizes is None else [detected, np.log(sizes)]
-    if sizes is not None:
-        notes.append("Library size was also used as a covariate, since low counts still depend on it.")
-    return logs, [] if sizes is None else [np.log(sizes)]
 
 
 def _informative(logs: Any, genes: pd.Index, notes: list[str]) -> np.ndarray:
@@ -187,7 +177,7 @@ def _offsets(values: np.ndarray) -> np.ndarray:
     return shifts.median().fillna(0).to_numpy()
 
 
-def _usable(values: np.ndarray, design: Design, genes: pd.Index, notes: list[str]) -> np.ndarray:
+def _usable(values: np.ndarray, response: np.ndarray, design: Design, genes: pd.Index, notes: list[str]) -> np.ndarray:
     """Which genes are complete enough, vary within some stage, and are no copy of an earlier one."""
     missing = np.isnan(values)
     gappy = missing.mean(axis=1) > MOST_MISSING
@@ -197,17 +187,20 @@ def _usable(values: np.ndarray, design: Design, genes: pd.Index, notes: list[str
     slabs = np.array_split(values, 1 + values.size // 2**20)
     prints = np.abs(np.vstack([unit_rows(np.nan_to_num(slab, nan=TINY)) @ probes for slab in slabs])).round(4)
     copies = pd.DataFrame(prints).duplicated().to_numpy() & ~gappy & ~flat
+    shown = np.quantile(response[:, np.unique(design.groups[design.case])], 0.5, axis=1, method="lower")
     reasons = {
         f"miss more than {MOST_MISSING:.0%} of their values": gappy,
         "do not vary within any stage": flat,
         "repeat another gene's values": copies,
+        "are off at most stages, where no fluctuation could show,": ~flat & (shown < FAINTEST_RESPONSE),
+        "only tell a sample's sex": np.asarray(genes.str.fullmatch(SEX_GENES, case=False), bool),
     }
     notes += [
         f"{drop.sum():,} genes {why} and were left out: {listing(genes[drop])}."
         for why, drop in reasons.items()
         if drop.any()
     ]
-    usable = ~(gappy | flat | copies)
+    usable = ~np.any(list(reasons.values()), axis=0)
     _require_genes(usable.sum())
     if gaps := missing[usable].sum():
         notes.append(f"{gaps:,} missing values were taken to add nothing to their gene's fluctuation.")

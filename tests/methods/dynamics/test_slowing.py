@@ -107,3 +107,11 @@ def test_a_jump_is_found_and_its_onset_precedes_it(duration):
 )
 def test_drift_bursts_and_cycles_are_no_jump(shape):
     assert all(find_jump(autoregression(seed, 0.5) + shape) is None for seed in range(10))
+
+
+def test_a_burst_with_sharp_edges_is_left_out_and_a_slow_excursion_is_not():
+    burst, excursion = autoregression(1, 0.5), autoregression(1, 0.5)
+    burst[500:508] += 8
+    excursion[490:520] += 8 * np.hanning(30)
+    assert np.flatnonzero(np.isnan(fit_steady(burst).values[480:])).tolist() == list(range(20, 28))
+    assert not np.isnan(fit_steady(excursion).values[480:]).any()

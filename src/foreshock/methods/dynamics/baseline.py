@@ -7,6 +7,7 @@ from scipy.ndimage import median_filter, percentile_filter
 _POLYNOMIALS = 4
 _SPIKE = 4.0  # in local standard deviations of a step from one point to the next
 _KINK, _CALM = 3.7, 2.3  # in local standard deviations of a second difference
+_EDGE, _BOTH_EDGES, _LONGEST_BURST = 2.2, 6.5, 15  # the first two as for a spike, the last in points
 _LINE = 7.0  # a spectral line exceeds its surroundings by log(points) + this; the excess is exponential by chance
 _FEWEST_CYCLES = 4
 _POINTS_PER_CYCLE, _MOST_CYCLES = 20, 8
@@ -39,7 +40,7 @@ def least_squares(columns: np.ndarray, values: np.ndarray) -> np.ndarray:
 
 
 def find_spikes(values: np.ndarray) -> np.ndarray:
-    """Mark single points and pairs that stand far from their neighbours on both sides."""
+    """Mark single points, pairs and short bursts that stand far from their neighbours on both sides."""
     seen = np.flatnonzero(np.isfinite(values))
     observed = values[seen]
     steps = np.diff(np.pad(observed, 1, "reflect"))
@@ -51,8 +52,22 @@ def find_spikes(values: np.ndarray) -> np.ndarray:
     lone = (kinks > _KINK) & (np.abs(into - out_of) < 0.6 * np.abs(into + out_of))
     lone &= np.maximum(around[:-4], around[4:]) < _CALM
     spikes = np.zeros(len(values), bool)
-    spikes[seen] = large | lone
+    spikes[seen] = large | lone | _bursts(observed)
     return spikes
+
+
+def _bursts(values: np.ndarray) -> np.ndarray:
+    """Short stretches that begin and end abruptly, and stay away between. A slow excursion has no such edges."""
+    steps, marked = np.diff(values), np.zeros(len(values), bool)
+    sizes = np.abs(steps) / _local_spread(np.abs(steps), 121)
+    edges = np.flatnonzero(sizes > _EDGE)
+    for place, rise in enumerate(edges):
+        for fall in edges[place + 1 : np.searchsorted(edges, rise + _LONGEST_BURST, "right")]:
+            if fall - rise > 2 and steps[rise] * steps[fall] < 0 and sizes[rise] + sizes[fall] > _BOTH_EDGES:
+                around = np.median(np.r_[values[max(rise - 4, 0) : rise + 1], values[fall + 1 : fall + 6]])
+                heights = (values[rise + 1 : fall + 1] - around) * 2 / (steps[rise] - steps[fall])
+                marked[rise + 1 : fall + 1] |= np.quantile(heights, 0.25) > 0.5
+    return marked
 
 
 def _local_spread(sizes: np.ndarray, width: int) -> np.ndarray:

@@ -103,7 +103,7 @@ class HMM:
     def bic(self, X: ArrayLike, lengths: ArrayLike | None = None, *, mobility: ArrayLike | None = None) -> float:
         """The Bayesian information criterion. Lower is better."""
         log_likelihood = self.score(X, lengths, mobility=mobility)
-        observed = np.count_nonzero(~np.isnan(np.asarray(X, float)))
+        observed = np.ma.masked_invalid(np.ma.asarray(X, float)).count()
         return float((self.chain.n_parameters + self.emission.n_parameters) * np.log(observed) - 2 * log_likelihood)
 
     def sample(self, n_samples: int, seed: int | np.random.Generator | None = None) -> tuple[np.ndarray, np.ndarray]:

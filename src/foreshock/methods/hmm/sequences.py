@@ -115,7 +115,7 @@ class Layout:
 
 def _column(data: ArrayLike, name: str) -> np.ndarray:
     try:
-        values = np.asarray(data, float)
+        values: np.ndarray = np.asarray(np.ma.filled(np.ma.asarray(data, float), np.nan))
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} must hold numbers: {error}") from error
     if values.ndim == 0 or values.shape[1:] not in ((), (1,)):
