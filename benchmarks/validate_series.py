@@ -23,7 +23,7 @@ APPROACHES = {
     "cubic, big noise": ("cubic", {"points": 520, "reach": 0.65}),
     "hopf": ("hopf", {}),
     "ricker": ("ricker", {}),
-    "network": ("network", {}),
+    "network": ("network", {"points": 400}),
 }
 
 

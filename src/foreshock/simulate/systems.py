@@ -74,7 +74,7 @@ SYSTEMS = {
     "ricker": _System(
         "flip", lambda x, r, noise: x * np.exp(r * (1 - x) + noise()), {"population": 1}, (1.3, 2), 0.03, 400, 0.9
     ),
-    "network": _System("fold", _network, {f"v{i + 1:02}": 0 for i in range(len(_GROUP))}, (0.35, 1), 1, 400, 0.9),
+    "network": _System("fold", _network, {f"v{i + 1:02}": 0 for i in range(len(_GROUP))}, (0.35, 1), 1, 500, 0.9),
 }  # fmt: skip
 
 
