@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 import foreshock
+from foreshock.paths import file_of
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,8 @@ def _plain(value: Any) -> Any:
 
 def _describe(source: Any) -> dict[str, str]:
     digest = hashlib.sha256()
-    path = Path(source) if isinstance(source, str | os.PathLike) else None
-    on_disk = path is not None and path.exists()
-    for chunk in _file_bytes(Path(source)) if on_disk else _memory_bytes(source):
+    on_disk = isinstance(source, str | os.PathLike) and file_of(source).exists()
+    for chunk in _file_bytes(file_of(source)) if on_disk else _memory_bytes(source):
         digest.update(chunk)
     return ({"file": Path(source).name} if on_disk else {}) | {"sha256": digest.hexdigest()}
 

@@ -179,3 +179,14 @@ def test_a_zip_is_read_if_it_holds_one_file(tmp_path):
         archive.writestr("b.csv", "x\n")
     with pytest.raises(InputError, match="holds 2 files"):
         read_table(tmp_path / "a.zip")
+
+
+def test_a_path_may_start_at_home_and_name_a_sheet(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        pd.DataFrame({"x": [1, 2, 3]}).to_excel(book, sheet_name="Large", index=False)
+        pd.DataFrame({"x": [4]}).to_excel(book, sheet_name="Day 2.5", index=False)
+    assert read_table("~/book.xlsx")["x"].tolist() == [1, 2, 3]
+    assert read_table("~/book.xlsx#day 2.5")["x"].tolist() == [4]
+    with pytest.raises(InputError, match="Did you mean 'Large'"):
+        read_table(tmp_path / "book.xlsx#Lrage")

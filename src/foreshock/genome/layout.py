@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,6 +21,7 @@ from foreshock.genome.assemblies import (
 from foreshock.io import Expression, identifier_kind, read_positions
 from foreshock.io.genes import GENE_COLUMNS
 from foreshock.io.labels import as_names, keyword
+from foreshock.paths import file_of
 
 FEWEST_GENES = 50
 
@@ -71,7 +71,7 @@ def place_genes(
         raise InputError(f"There is no bundled assembly '{assembly}'. The choices are {listing(ASSEMBLIES)}.")
     assembly, annotation = assembly_named(positions) or assembly_named(assembly), expression.annotation
     if positions is not None and not assembly_named(positions):
-        if isinstance(positions, str) and not Path(positions).expanduser().exists():
+        if isinstance(positions, str) and not file_of(positions).exists():
             raise InputError(f"positions is '{positions}', which is neither a file nor one of {listing(ASSEMBLIES)}.")
         places = read_positions(positions, expression, notes=notes).reindex(expression.genes)
     elif positions is None and {"chromosome", "position"} <= set(annotation):

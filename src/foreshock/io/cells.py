@@ -15,7 +15,8 @@ from foreshock.errors import InputError
 from foreshock.io.files import extension, read_text, unpacked
 from foreshock.io.header import Header, find_delimiter, find_header
 from foreshock.io.limits import check_table, check_unpacked
-from foreshock.io.workbook import WORKBOOKS, workbook_text
+from foreshock.io.workbook import workbook_text
+from foreshock.paths import WORKBOOKS, file_of
 
 _PARQUET = (".parquet", ".pq")
 _TEXT_COLUMNS = 8  # Of a matrix, these are read as text whatever they hold, since identifiers come first.
@@ -32,8 +33,8 @@ def read_cells(
     """A table file as trimmed text, indexed by row number. Parquet columns keep their types.
 
     Title rows, empty rows and empty columns are left out. With `header=False` the first row of
-    the table stays among the cells, for formats in which it may be data. Of a workbook, the
-    largest sheet whose name matches the pattern `worksheet` is read, or else the largest of all.
+    the table stays among the cells, for formats in which it may be data. Of a workbook whose
+    path names no sheet, the largest whose name matches the pattern `worksheet` is read, or else the largest of all.
     """
     if extension(path) in _PARQUET:
         return _read_parquet(path)
@@ -165,7 +166,7 @@ def _is_empty(column: pa.ChunkedArray) -> pa.ChunkedArray:
 def _read_parquet(path: str | PathLike[str]) -> pd.DataFrame:
     import pyarrow.parquet
 
-    with pyarrow.parquet.ParquetFile(path) as file:
+    with pyarrow.parquet.ParquetFile(file_of(path)) as file:
         layout = file.metadata
         check_table(layout.num_rows, layout.num_columns)
         check_unpacked(sum(layout.row_group(group).total_byte_size for group in range(layout.num_row_groups)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ from foreshock.io.samples import Sheet, file_stem
 from foreshock.io.single_cell import from_10x, from_anndata, from_store
 from foreshock.io.tables import as_frame, check_unique, with_labels
 from foreshock.methods.scale import SCALES, detect_scale
+from foreshock.paths import file_of
 
 _GLANCE = 64  # samples
 _LARGEST_SHARE = 100
@@ -65,7 +66,7 @@ def _load(source: Any, sheet: Sheet | None, layer: str | None, design: Iterable[
         return source
     if hasattr(source, "obs") and hasattr(source, "layers"):
         return from_anndata(source, layer, notes)
-    path = Path(source) if is_path(source) else None
+    path = file_of(source) if is_path(source) else None
     if path and (extension(path) in (".h5ad", ".h5", ".zarr") or (path.is_dir() and (path / "obs").is_dir())):
         return from_store(path, layer, notes)
     if layer is not None:

@@ -14,6 +14,7 @@ from xopen import xopen
 
 from foreshock.errors import InputError, listing
 from foreshock.io.limits import DENSE_VALUES, check_unpacked, check_values
+from foreshock.paths import file_of
 
 EMPTY = "it is empty. Download or export it again."
 
@@ -29,7 +30,7 @@ def is_path(source: Any) -> TypeGuard[str | os.PathLike[str]]:
 
 def extension(path: str | os.PathLike[str]) -> str:
     """The format's extension in lower case, past any compression: ".gtf" for "genes.GTF.gz"."""
-    name = Path(Path(path).name.lower())
+    name = Path(file_of(path).name.lower())
     return Path(name.stem).suffix if name.suffix in (".gz", ".bz2", ".xz", ".zst", ".zip") else name.suffix
 
 
@@ -38,12 +39,12 @@ def reading(source: Any, role: str) -> Iterator[None]:
     """Start every error inside with the file's name, or for an object in memory with its `role`."""
     name = os.fspath(source) if is_path(source) else role
     try:
-        if is_path(source) and not Path(source).exists():
+        if is_path(source) and not file_of(source).exists():
             nearest = get_close_matches(name, map(str, Path(source).parent.glob("*")), n=1, cutoff=0.8)
             raise InputError(
                 "there is no such file. " + (f"Did you mean {nearest[0]}?" if nearest else "Check the path.")
             )
-        if is_path(source) and Path(source).is_fifo():
+        if is_path(source) and file_of(source).is_fifo():
             raise InputError("it is a pipe, which can be read only once. Save it to a file; compressed files work.")
         yield
     except InputError as error:
@@ -55,7 +56,7 @@ def reading(source: Any, role: str) -> Iterator[None]:
 
 
 def _open(path: str | os.PathLike[str]) -> IO[bytes]:
-    if Path(path).suffix.lower() != ".zip":
+    if (path := file_of(path)).suffix.lower() != ".zip":
         return xopen(path, "rb", threads=0)
     with zipfile.ZipFile(path) as archive:
         names = [name for name in archive.namelist() if not name.endswith("/") and not name.startswith("__MACOSX")]

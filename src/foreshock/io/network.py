@@ -16,6 +16,7 @@ from foreshock.io.genes import gene_lookup, match_genes
 from foreshock.io.labels import as_names, keyword, named
 from foreshock.io.numeric import holds_numbers, numeric_columns, to_numbers
 from foreshock.io.tables import as_frame, with_header
+from foreshock.paths import file_of
 
 STRING_MIN_SCORE = 700
 """What STRING calls high confidence. Its files go down to 150, where nearly everything is linked."""
@@ -38,7 +39,7 @@ def read_network(
     notes = [] if notes is None else notes
     with reading(source, "The network"):
         if is_path(source) and is_string_file(Path(source)):
-            links = _read_string(Path(source), genes, STRING_MIN_SCORE if min_score is None else min_score, notes)
+            links = _read_string(file_of(source), genes, STRING_MIN_SCORE if min_score is None else min_score, notes)
         elif is_path(source) and extension(source) == ".sif":
             links = _read_edges(_sif_pairs(read_text(source, notes)), min_score, notes)
         else:

@@ -25,6 +25,7 @@ from foreshock.io.samples import Sheet, has_sheet_of_samples
 from foreshock.io.series import series_and_keys
 from foreshock.io.tables import read_table, with_labels
 from foreshock.methods.scale import SCALES
+from foreshock.paths import file_of
 
 _NORMAL = ("normal", "healthy", "nontumor", "nontumour", "solidtissuenormal", "adjacentnormal")
 _GLANCE = 500  # Samples looked at in a sparse or stored matrix.
@@ -58,7 +59,7 @@ def inspect_file(
     path: str | PathLike[str], *, kind: str | None = None, samples: Any = None, platform: Any = None, layer: Any = None
 ) -> Overview:
     """Read a file as the analyses would, and describe it. `kind` overrules the guess of what it holds."""
-    path = Path(path)
+    path = Path(path).expanduser()
     given = {"samples": samples, "platform": platform, "layer": layer}
     options = {name: value for name, value in given.items() if value is not None}
     with reading(path, "The file"):
@@ -74,7 +75,7 @@ def inspect_file(
 
 def _expression(overview: Overview, options: dict[str, Any]) -> None:
     if "samples" not in options and has_sheet_of_samples(overview.path):
-        options = {"samples": overview.path} | options
+        options = {"samples": file_of(overview.path)} | options
     data = read_expression(overview.path, **options, notes=overview.notes)
     values = data.matrix if isinstance(data.matrix, np.ndarray) else data.block(0, _GLANCE)
     scope = f" in the first {_GLANCE} samples" if values.shape[1] < len(data.samples) else ""
@@ -98,7 +99,7 @@ def _expression(overview: Overview, options: dict[str, Any]) -> None:
     known = identifiers not in ("probe ids", "row numbers") or "--platform" in flags
     if "chromosome" in data.annotation or (len(data.genes) >= 1000 and known):
         overview.suggest("genome", overview.path, *flags, *normals, "-o", "genome")
-        if "chromosome" in data.annotation:
+        if "chromosome" in data.annotation and (normals or not design):
             overview.commands.reverse()
 
 

@@ -18,7 +18,8 @@ from foreshock.io.labels import as_names, folded, keyword
 from foreshock.io.matrix import Expression
 from foreshock.io.numeric import numeric_columns
 from foreshock.io.tables import as_frame, check_unique, with_labels
-from foreshock.io.workbook import WORKBOOKS, sheet_names
+from foreshock.io.workbook import sheet_names
+from foreshock.paths import WORKBOOKS, file_of
 
 SAMPLE_COLUMNS = ("sample", "samples", "sampleid", "samplename", "cell", "cellid", "barcode")
 
@@ -57,7 +58,7 @@ def match_names(names: list[str], listed: list[str]) -> np.ndarray:
 
 def has_sheet_of_samples(path: Path) -> bool:
     """Whether a file is a workbook with a sample sheet beside its values."""
-    names = sheet_names(path) if extension(path) in WORKBOOKS else []
+    names = sheet_names(file_of(path)) if extension(path) in WORKBOOKS else []
     return len(names) > 1 and any(re.search(_WORKSHEET, name, re.IGNORECASE) for name in names)
 
 
