@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from series_cases import KNOWN_FAULTS, SLOWING, STEADY
 
+from foreshock import InputError
 from foreshock.methods.moments import expand_moments
 from foreshock.plot.style import BLUE, GREY, axes
 from foreshock.series import Monitor, kendall_tau, rolling_indicators, scan_series
@@ -28,7 +29,13 @@ APPROACHES = {
 
 
 def verdicts(tables):
-    return [scan_series(table, indicators="none", seed=run, jobs=1) for run, table in enumerate(tables)]
+    results = []
+    for run, table in enumerate(tables):
+        try:
+            results.append(scan_series(table, indicators="none", seed=run, jobs=1))
+        except InputError as error:  # a very short series may seem to jump, and leave too little to test
+            print(f"Run {run} was refused: {error}")
+    return results
 
 
 def p_values(results):

@@ -158,3 +158,11 @@ def test_chick_hearts_warn_of_period_doubling(shared_data):
     table = verdict(beats, time="Beat number", by=["type", "tsid"], until="transition").table
     assert (table.loc["pd", "kind"] == "flip").sum() >= 18
     assert table.loc["neutral", "kind"].notna().sum() <= 3
+
+
+def test_a_variable_that_leaves_its_floor_weakens_only_its_own_test(changing):
+    rising = np.maximum(np.linspace(-1, 4, 400) + np.random.default_rng(0).normal(size=400), 0)
+    result = verdict(np.column_stack([changing(0.2, 0.9), rising]))
+    assert result.warning
+    assert not any("stricter" in note for note in result.notes)
+    assert any("stricter" in note for note in verdict(rising).notes)

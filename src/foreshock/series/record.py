@@ -29,7 +29,7 @@ class Record:
     step: float
     unit: str
     logged: tuple[Any, ...] = ()
-    blurred: bool = False  # early on, by counting error or a limit of the scale; its fading looks like slowing down
+    blurred: tuple[Any, ...] = ()  # early on, by counting error or a limit of the scale; its fading looks like slowing
 
     def rows(self, chosen: slice) -> "Record":
         """The record of a run of its observations."""
@@ -50,7 +50,11 @@ class Record:
 
 def lay_out(frame: pd.DataFrame, notes: list[str]) -> Record:
     """Space an ordered table evenly, with its values as they are."""
-    _check_length(len(frame), "The series has {}")
+    if len(frame) < MIN_POINTS:
+        raise InputError(
+            f"The series has {len(frame)} points, and at least {MIN_POINTS} are needed. "
+            "A few hundred give a fair chance to see slowing down."
+        )
     sizes = np.nan_to_num(np.abs(frame.to_numpy())).max(axis=0)
     if (extreme := (sizes > _LARGEST) | ((sizes > 0) & (sizes < 1 / _LARGEST))).any():
         raise InputError(
@@ -77,9 +81,11 @@ def clean(record: Record, log: bool | None, notes: list[str]) -> Record:
     if (flat & ~filled).any():
         notes.append(f"{(flat & ~filled).sum():,} values in runs of zeros, or of another constant, were left out.")
     values[filled | flat] = np.nan
-    usable = _usable(replace(record, values=values), notes)
-    recorded = record.values[[record.names.index(name) for name in usable.names]]
-    record = replace(usable, blurred=any(map(_rising_counts, usable.values)) or any(map(_leaves_limit, recorded)))
+    recorded = dict(zip(record.names, record.values, strict=True))
+    record = _usable(replace(record, values=values), notes)
+    cleaned = zip(record.names, record.values, strict=True)
+    blurred = tuple(name for name, series in cleaned if _rising_counts(series) or _leaves_limit(recorded[name]))
+    record = replace(record, blurred=blurred)
     return _most_persistent(_logged(record, log, notes), notes)
 
 
@@ -107,7 +113,10 @@ def before_jump(record: Record, notes: list[str]) -> tuple[Record, Any]:
             break
         else:
             if len(record.cells) - jump.end < MIN_POINTS:
-                _check_length(jump.onset, f"The series jumps at {show(time)}, and before that it has {{}}")
+                raise InputError(
+                    f"The series jumps at {show(time)}, and before that it has {jump.onset} points, where at least "
+                    f"{MIN_POINTS} are needed. If that is no transition, analyse it whole with --keep-jump."
+                )
             notes.append(f"The series jumps at {show(time)}, too early to test what came before. It starts after that.")
             record = record.rows(slice(jump.end, None))
     if jump_time is not None:
@@ -116,14 +125,6 @@ def before_jump(record: Record, notes: list[str]) -> tuple[Record, Any]:
             f"{show(record.times[-1])} were analysed; --keep-jump analyses all {len(whole.cells):,}."
         )
     return (record if record is whole else _usable(record, notes)), jump_time
-
-
-def _check_length(n_points: int, subject: str) -> None:
-    if n_points < MIN_POINTS:
-        raise InputError(
-            f"{subject.format(f'{n_points} points')}, and at least {MIN_POINTS} are needed. "
-            "A few hundred give a fair chance to see slowing down."
-        )
 
 
 def _usable(record: Record, notes: list[str]) -> Record:

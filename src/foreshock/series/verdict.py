@@ -14,6 +14,7 @@ from foreshock.series.record import Record
 
 _MODE_SHARES = (0.6, 0.15, 0.05)  # of the false-alarm rate; the rest is divided among the single variables
 _MEMBER = 0.55  # a member's correlation with the mode, as a share of the highest
+_BLURRED_SHARE = 0.1  # of a mode's squared weights; with more on blurred variables, it is blurred too
 _MOST_HARMONICS = 6
 
 Season = float | None
@@ -45,20 +46,20 @@ def judge(record: Record, season: Season, seed: int) -> Verdict:
 def _judge(periods: tuple[float, ...] | None, seed: int, record: Record) -> Verdict:
     """Test the slowest modes and the most suspect variable, and charge each p-value for the search."""
     models = [fit_steady(series, periods) for series in record.values]
-    assess = partial(assess_slowing, rng=np.random.default_rng(seed), blurred=record.blurred)
+    assess = partial(assess_slowing, rng=np.random.default_rng(seed))
+    blurred = np.array([name in record.blurred for name in record.names])
     if len(models) == 1:
-        slowing = assess(models[0])
+        slowing = assess(models[0], blurred=blurred[0])
         return Verdict(slowing.p_value, slowing, models, models[0], np.ones(1))
 
-    modes = [project(models, weights) for weights in slow_modes(models, len(_MODE_SHARES))]
     candidates = [
-        (share, fit_steady(mode, periods))
-        for share, mode in zip(_MODE_SHARES, modes, strict=False)
-        if len(usable_rows(mode, 1)) >= MIN_PAIRS
+        (share, fit_steady(mode, periods), np.average(blurred, weights=weights**2) > _BLURRED_SHARE)
+        for share, weights in zip(_MODE_SHARES, slow_modes(models, len(_MODE_SHARES)), strict=False)
+        if len(usable_rows(mode := project(models, weights), 1)) >= MIN_PAIRS
     ]
-    suspect = max(models, key=lambda model: evidence(model, model.values[None], routes(model)).max())
-    candidates.append(((1 - sum(share for share, _ in candidates)) / len(models), suspect))
-    tests = [(assess(model), share, model) for share, model in candidates]
+    suspect = np.argmax([evidence(model, model.values[None], routes(model)).max() for model in models])
+    candidates.append(((1 - sum(share for share, *_ in candidates)) / len(models), models[suspect], blurred[suspect]))
+    tests = [(assess(model, blurred=doubt), share, model) for share, model, doubt in candidates]
     slowing, share, leader = min(tests, key=lambda test: test[0].p_value / test[1])
     departures, lead = fluctuations(models), fluctuations([leader])[0]
     correlations = departures @ lead / (np.linalg.norm(departures, axis=1) * np.linalg.norm(lead) + 1e-300)
