@@ -60,9 +60,14 @@ def sweep(
         moves[first:] = lane_moves.sum(axis=3)
         return log_likelihood.sum(), moves, use(block, density)
 
+    # A block takes a fraction of a millisecond, so handing them out one at a time would keep the threads waiting.
+    count = min(len(layout.blocks), 2 * threads)
+    batches = [layout.blocks[first::count] for first in range(count)]
     sent = np.empty((2, *before.shape))
     for _ in range(resumed.size + 1):
-        log_likelihoods, moves, uses = zip(*run_blocks(run, layout.blocks, jobs=threads), strict=True)
+        done = list(run_blocks(lambda batch: [*map(run, batch)], batches, jobs=threads))
+        in_order = (done[place % count][place // count] for place in range(len(layout.blocks)))
+        log_likelihoods, moves, uses = zip(*in_order, strict=True)
         forward, backward = sent[0][:, resumed - 1], sent[1][:, resumed] / sent[1][:, resumed].max(axis=0)
         if _settled(before[:, resumed], forward) and _settled(after[:, resumed - 1], backward):
             break
