@@ -90,7 +90,6 @@ def _exp(x: Any) -> Any:
     return y
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
 def forward_backward(
     density: np.ndarray, tables: np.ndarray, mobility: np.ndarray, before: np.ndarray, after: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -101,8 +100,24 @@ def forward_backward(
     those after the last. `after` does the same for the backward message, in the other direction.
     Returns each lane's log-likelihood and the expected number of moves, shaped like `tables`.
     """
-    states, length, lanes = density.shape
-    n_tables, histories, _ = tables.shape
+    # A tuple's length is known when the kernel is compiled, so the loops of the commonest model get unrolled.
+    unrolled = (0,) * 3 if tables.shape[1:] == (3, 3) else ()
+    return _forward_backward(density, tables, mobility, before, after, unrolled)
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def _forward_backward(
+    density: np.ndarray,
+    tables: np.ndarray,
+    mobility: np.ndarray,
+    before: np.ndarray,
+    after: np.ndarray,
+    unrolled: tuple[int, ...],
+) -> tuple[np.ndarray, np.ndarray]:
+    _, length, lanes = density.shape
+    n_tables, histories, states = tables.shape
+    if len(unrolled):
+        histories = states = len(unrolled)
     stems = histories // states
     newest = np.empty(histories, np.int64)
     for h in range(histories):
