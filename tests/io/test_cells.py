@@ -130,7 +130,7 @@ def test_what_is_written_is_read_back(tmp_path_factory, genes, width, seed, dial
         writer.writerow([gene, *(repr(value).replace(".", dialect[1]) for value in row)])
     path = tmp_path_factory.mktemp("table") / "a.txt"
     path.write_bytes(text.getvalue().encode(encoding))
-    data = read_expression(path)
+    data = read_expression(path, scale="linear")  # or a few values near 1 might be taken as fold changes
     assert list(data.genes) == genes
     np.testing.assert_array_equal(data.values, values)
 

@@ -88,7 +88,7 @@ def test_intervals_as_stages_and_odd_covariates_can_be_analysed_and_saved(study,
 
 def test_samples_given_twice_count_once(study, scan):
     expression, samples, _ = study(replicates=6)
-    twice = scan(expression.join(expression, rsuffix="b"), pd.concat([samples, samples.add_suffix("b", axis=0)]))
+    twice = scan(expression.join(expression.add_suffix("b")), pd.concat([samples, samples.add_suffix("b", axis=0)]))
     assert twice.p_value == scan(expression, samples).p_value
     assert noted(twice, "30 samples", "copies", "--subject")
 

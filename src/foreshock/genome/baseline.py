@@ -8,7 +8,7 @@ import pandas as pd
 
 from foreshock.errors import InputError
 from foreshock.genome.layout import FEWEST_GENES
-from foreshock.methods.scale import SCALES, Scale, row_means, sensitivity, to_log2
+from foreshock.methods.scale import SCALES, Scale, magnification, row_means, sensitivity, to_log2
 
 PRIOR_SAMPLES = 6  # a gene's own spread counts for as much as the typical gene's once it has this many samples
 MEDIAN_EFFICIENCY = 0.37  # what a sample is worth to a median absolute deviation, against a variance
@@ -96,7 +96,7 @@ def learn_baseline(
     notes: list[str],
 ) -> Baseline:
     """Learn from the values of some tumours and normals, as they were read. `rows` puts them in genome order."""
-    depth = float(np.median(_totals(tumours)))
+    depth = float(np.median(_totals(tumours))) * magnification(tumours, scale, notes)
     floor = float(np.fmin.reduce(tumours, axis=None)) if scale == "log" else 0.0
     detected = row_means(np.where(tumours == tumours, tumours > floor, np.float32("nan")))[0][rows]
     single_cells = scale != "log-ratio" and _has_dropouts(detected, tumours.shape[1])

@@ -25,7 +25,6 @@ from foreshock.methods.scale import SCALES, detect_scale
 from foreshock.paths import file_of
 
 _GLANCE = 64  # samples
-_LARGEST_SHARE = 100
 
 
 def read_expression(
@@ -97,19 +96,13 @@ def _with_tidy_labels(expression: Expression, notes: list[str]) -> Expression:
 
 
 def _with_scale(expression: Expression, scale: Any, notes: list[str]) -> Expression:
-    """Settle the scale. Fold changes become log-ratios, and small unlogged values large enough for log2(x + 1)."""
+    """Settle the scale. Fold changes become log-ratios."""
     places = np.arange(len(expression.samples))
-    some = expression.select(places[:: -(-len(places) // _GLANCE)]).block(0, _GLANCE)
-    scale = scale or detect_scale(some)
+    scale = scale or detect_scale(expression.select(places[:: -(-len(places) // _GLANCE)]).block(0, _GLANCE))
     if scale == "ratio":
         notes.append("The values were taken as fold changes, and converted to log2.")
         values = expression.block(0, len(places))
         return replace(expression, matrix=np.log2(np.where(values > 0, values, np.nan)), scale="log-ratio")
-    if scale == "linear" and 0 < np.fmax.reduce(some, axis=None) <= _LARGEST_SHARE:
-        notes.append(
-            "The values are unlogged and small, as shares are, so they were scaled to about a million a sample."
-        )
-        expression = replace(expression, matrix=expression.values * float(1e6 / np.nansum(some.clip(min=0), 0).mean()))
     return replace(expression, scale=scale)
 
 

@@ -16,6 +16,7 @@ SCALES = {
 
 _LARGEST_LOG = 50  # Above any log2 intensity or qPCR cycle, below the top of any unlogged matrix.
 _LONGEST_TAIL = 5  # From the 90th percentile to the 99.9th, logs double and unlogged values grow tenfold.
+_LARGEST_SHARE = 100
 _ENOUGH_GENES = 500  # With fewer, a change in one module would pass for a change in library size.
 
 
@@ -68,6 +69,15 @@ def shared_variance(values: np.ndarray) -> float | None:
     steps = np.diff(values, axis=1)
     steps = steps[np.isfinite(steps)]
     return float(1 - np.mean(steps**2) / (2 * np.nanvar(values) + 1e-300)) if steps.size else None
+
+
+def magnification(values: Any, scale: Scale, notes: list[str]) -> float:
+    """What unlogged values as small as shares must be multiplied by, for log2(x + 1) to act as a logarithm."""
+    entries = values.data if hasattr(values, "toarray") else values
+    if scale != "linear" or not entries.size or not 0 < np.fmax.reduce(entries, axis=None) <= _LARGEST_SHARE:
+        return 1.0
+    notes.append("The values are unlogged and small, as shares are, so they were scaled to about a million a sample.")
+    return float(1e6 * values.shape[1] / np.nansum(entries.clip(min=0), dtype=float))
 
 
 def library_sizes(values: Any) -> np.ndarray:

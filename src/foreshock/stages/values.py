@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from foreshock.methods.residuals import TINY
-from foreshock.methods.scale import Scale, library_sizes, sensitivity, to_log2
+from foreshock.methods.scale import Scale, library_sizes, magnification, sensitivity, to_log2
 
 WHOLE_TRANSCRIPTOME = 500  # from this many genes on, what moves them all alike is technical
 LOWEST_MEASURED = 2  # logs that all exceed this, but for some zeros, have those in place of missing values
@@ -15,7 +15,8 @@ LOW_COUNT, UNEVEN_DEPTH = 16, 0.1  # the latter is an SD of log library size
 def on_log_scale(values: Any, scale: Scale, notes: list[str]) -> tuple[Any, list[np.ndarray]]:
     """Log values, and the measures of depth whose effects dividing by library size does not remove."""
     sizes = library_sizes(values) if scale == "counts" else None
-    logs = to_log2(values, scale, sizes=sizes, notes=notes)
+    factor = magnification(values, scale, notes)
+    logs = to_log2(values if factor == 1 else values * factor, scale, sizes=sizes, notes=notes)
     detected = np.ravel((logs != 0).sum(axis=0)) / logs.shape[0]
     panel_of_cells = logs.shape[0] >= 50 and logs.shape[1] >= 300 and detected.mean() < 0.7
     if panel_of_cells or (logs.shape[0] >= WHOLE_TRANSCRIPTOME and detected.mean() < 0.5):
