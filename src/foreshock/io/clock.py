@@ -12,21 +12,10 @@ from foreshock.io.labels import as_names, find_column, folded, keyword, named
 from foreshock.io.numeric import holds_numbers, to_numbers
 from foreshock.io.times import CLOCK, holds_coded_dates, holds_dates
 
-TIME_WORDS: tuple[str, ...] = (
-    "date",
-    "datetime",
-    "timestamp",
-    "time",
-    "t",
-    "year",
-    "age",
-    "month",
-    "week",
-    "day",
-    "hour",
-    "step",
+TIME_WORDS = (
+    *("date", "datetime", "timestamp", "time", "t", "year", "age", "month", "week", "day", "hour", "step"),
+    *("generation", "iteration"),
 )
-TIME_WORDS += ("generation", "iteration")
 _PARTS_OF_YEAR = {"D": ("doy", "dayofyear", "yday", "julianday", "day"), "W": ("week",), "Q": ("quarter", "qtr")}
 CALENDAR_WORDS = {"year", "month", "hour", "minute", "dayofweek", "dow", "weekday", "weekend", "isoweek", "weekofyear"}
 CALENDAR_WORDS |= {word for words in _PARTS_OF_YEAR.values() for word in words}

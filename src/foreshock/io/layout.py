@@ -23,19 +23,8 @@ SUBJECT_COLUMNS = ("subject", "patient", "donor", "individual")
 
 _DESIGN = {*STAGE_COLUMNS, *SUBJECT_COLUMNS}
 _ABOUT_SAMPLES = _DESIGN | {"group", "batch", "replicate", "age", "sex", "cluster", "stageorder"}
-_ABOUT_SAMPLES |= {
-    "rin",
-    "reads",
-    "totalreads",
-    "libsize",
-    "librarysize",
-    "sizefactor",
-    "depth",
-    "lane",
-    "plate",
-    "pmi",
-}
-_ABOUT_SAMPLES |= {"bmi", "weight", "height", "purity", "ncountrna", "nfeaturerna", "percentmt"}
+_ABOUT_SAMPLES |= {"rin", "reads", "totalreads", "libsize", "librarysize", "sizefactor", "depth", "lane", "plate"}
+_ABOUT_SAMPLES |= {"pmi", "bmi", "weight", "height", "purity", "ncountrna", "nfeaturerna", "percentmt"}
 _PLACES = {word for words in PLACE_COLUMNS.values() for word in words}
 _PROFILES = {"logfc", "log2fc", "log2foldchange", "mean", "average"}
 _ABOUT_GENES = {*GENE_COLUMNS, *_PLACES, *_PROFILES, "length", "genelength", "effectivelength", "width", "strand", "gc"}

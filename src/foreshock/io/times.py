@@ -19,18 +19,10 @@ _PERIOD = re.compile(r"(?i)(?:(\d{4})\W*)?([qmwd])(\d{1,3})(?(1)|\W+(\d{4}))$")
 _DATE = rf"(?i)\d{{4}}[-/]\d\d?\b|\d\d?/\d{{4}}|\d\d?([-/.])\d\d?\1(\d\d){{1,2}}\b|(\d+\W|\w+day,? )?{_MONTH}\W+\d"
 _DATE += rf"|\d{{4}}\W+{_MONTH}$"
 CLOCK = r"\d+:\d\d(:\d\d(\.\d+)?)?"
-_OTHER_FORMS: tuple[str, ...] = (
-    "%Y/%b/%d",
-    "%Y/%B/%d",
-    "%d/%m/%y",
-    "%m/%d/%y",
-    "%d.%m.%y",
-    "%d-%b-%y",
-    "%b-%y",
-    "%b %Y",
-    "%m/%Y",
+_OTHER_FORMS = (
+    *("%Y/%b/%d", "%Y/%B/%d", "%d/%m/%y", "%m/%d/%y", "%d.%m.%y", "%d-%b-%y"),
+    *("%b-%y", "%b %Y", "%m/%Y", "%Y %b", "%Y %B", "%Y-%b"),
 )
-_OTHER_FORMS += ("%Y %b", "%Y %B", "%Y-%b")
 
 
 def holds_dates(column: pd.Series) -> bool:

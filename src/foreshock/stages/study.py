@@ -73,8 +73,11 @@ def prepare(expression: Expression, options: Options, reference: pd.Index, notes
     said: list[str] = []
     study = _prepare(expression, options, reference, expression.samples[:0], said)
     design = study.design
-    repeats = repeated_samples(study.residuals.plain, np.nanmean(study.values, axis=1), design.groups)
-    if not design.cells and len(copies := design.samples.index[repeats]):
+    copies = design.samples.index[:0]
+    if not design.cells:
+        means = np.nanmean(study.values, axis=1)
+        copies = design.samples.index[repeated_samples(study.residuals.plain, means, design.groups)]
+    if len(copies):
         said = [
             f"{len(copies):,} samples are all but copies of another at their stage, as technical replicates are, and "
             f"were left out: {listing(copies)}. To average them instead, name each specimen with --subject."

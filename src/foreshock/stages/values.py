@@ -42,7 +42,7 @@ def responses(logs: np.ndarray, groups: np.ndarray, scale: Scale) -> np.ndarray:
     """Genes x groups: how much of a fluctuation shows in each group, as a share of the most. At the floor none does."""
     if scale not in ("counts", "linear") and np.nanmin(logs) != 0:
         return np.ones((len(logs), groups.max() + 1), np.float32)
-    parts = (logs[:, groups == group] for group in range(groups.max() + 1))
+    parts = [logs[:, groups == group] for group in range(groups.max() + 1)]
     slopes = np.column_stack([sensitivity(part, 1 - (part == 0).mean(axis=1)) for part in parts])
-    unmeasured = np.column_stack([np.isnan(logs[:, groups == group]).all(axis=1) for group in range(slopes.shape[1])])
+    unmeasured = np.column_stack([np.isnan(part).all(axis=1) for part in parts])
     return np.where(unmeasured, 1, slopes / (slopes.max(axis=1, keepdims=True) + TINY)).astype(np.float32)
