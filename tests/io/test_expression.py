@@ -162,3 +162,8 @@ def test_matching_rows(sheet, condition, rows):
 def test_a_bad_condition_is_explained(sheet, condition, advice):
     with pytest.raises(InputError, match=advice):
         matching_rows(sheet, condition)
+
+
+def test_a_stated_scale_survives_being_read_again(matrix):
+    assert read_expression(matrix).scale == "log"
+    assert read_expression(read_expression(matrix, scale="linear")).scale == "linear"

@@ -49,6 +49,7 @@ def read_expression(
     """
     notes = [] if notes is None else notes
     check_choice("scale", scale or "log", SCALES)
+    scale = scale or (source.scale if isinstance(source, Expression) else None)
     sheet = None if samples is None else Sheet.read(samples, notes)
     with reading(source, "The expression matrix"):
         expression = _with_tidy_labels(_load(source, sheet, layer, design, notes), notes)
